@@ -1,0 +1,61 @@
+# No libtool: shared objects are built as programs with $(SHARED), so that tests preload the
+# real files rather than wrapper scripts.
+SHARED = -shared -Wl,-z,defs
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/include -I$(srcdir)/tests $(CUDA_CPPFLAGS)
+AM_CFLAGS = -std=gnu11 -fPIC -pthread $(WARNINGS)
+AM_CXXFLAGS = -std=gnu++17 -fPIC -pthread $(WARNINGS)
+
+TEST_EXTENSIONS = .bats
+BATS_LOG_COMPILER = $(BATS) --tap
+BATS_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)' CUDA_HOME='$(CUDA_HOME)' NVCC='$(NVCC)';
+
+# Each folder's Makefile.inc adds to these. check-full runs SLOW_TESTS as well as TESTS, and
+# bench runs each target in BENCHMARKS.
+bin_PROGRAMS =
+bin_SCRIPTS =
+check_DATA =
+check_LIBRARIES =
+check_PROGRAMS =
+dist_bin_SCRIPTS =
+dist_man_MANS =
+noinst_LIBRARIES =
+noinst_PROGRAMS =
+BENCHMARKS =
+CLEANFILES =
+EXTRA_PROGRAMS =
+SLOW_TESTS =
+TESTS =
+EXTRA_DIST = LICENSE tests/helpers.bash $(TESTS) $(SLOW_TESTS)
+
+include src/Makefile.inc
+include src/api/Makefile.inc
+include scripts/viewer/Makefile.inc
+include man/Makefile.inc
+include examples/Makefile.inc
+include tests/sim/Makefile.inc
+include tests/unit/Makefile.inc
+include tests/main-job/Makefile.inc
+include tests/stacks/Makefile.inc
+include tests/viewer/Makefile.inc
+include tests/hazards/Makefile.inc
+include tests/interpose/Makefile.inc
+include tests/differential/Makefile.inc
+include tests/copies/Makefile.inc
+include tests/growth/Makefile.inc
+include tests/api/Makefile.inc
+include tests/tuning/Makefile.inc
+include tests/bench/Makefile.inc
+include tests/gpu/Makefile.inc
+include tests/packaging/Makefile.inc
+
+.PHONY: check-full bench
+check-full:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SLOW_TESTS) $(TESTS)'
+
+# One at a time, so that they do not disturb each other's timings.
+bench:
+	@status=0; for target in $(BENCHMARKS); do \
+	    $(MAKE) $(AM_MAKEFLAGS) $$target || status=1; \
+	done; exit $$status

@@ -1,0 +1,65 @@
+# Shared by every Bats file. `make check` sets BUILD; by hand it defaults to ./build.
+# shellcheck disable=SC2034 # the variables are for the files that load this one
+
+bats_require_minimum_version 1.5.0
+
+SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=${BUILD:-$SOURCE/build}
+SHIM=$BUILD/libgpumem.so
+SIM=$BUILD/tests/sim
+# Reference data that is not part of the project; tests that need it skip without it.
+REFERENCE=${REFERENCE:-$SOURCE/../shared}
+
+# Each test runs in an empty folder of its own, with no settings from the caller's shell.
+enter_test_folder() {
+    unset "${!GPUMEM_@}" "${!GPUSIM_@}"
+    mkdir "$BATS_TEST_TMPDIR/run"
+    cd "$BATS_TEST_TMPDIR/run" || return
+}
+
+setup() {
+    enter_test_folder
+}
+
+# plain [VAR=VALUE...] COMMAND...: on the simulator, without the shim. A hang becomes status 124.
+plain() {
+    timeout -k 5 "${TIME_LIMIT:-60}" env LD_LIBRARY_PATH="$SIM" "$@"
+}
+
+# shimmed [VAR=VALUE...] COMMAND...: on the simulator, under the shim, reporting to report.json.
+shimmed() {
+    plain LD_PRELOAD="$SHIM" GPUMEM_REPORT=report.json "$@"
+}
+
+# report FILTER [FILE]: a jq query of the report.
+report() {
+    jq -cr "$1" "${2:-report.json}"
+}
+
+# same GOT WANTED
+same() {
+    [[ $1 == "$2" ]] || {
+        printf 'got:    %s\nwanted: %s\n' "$1" "$2" >&2
+        return 1
+    }
+}
+
+# contains TEXT PART
+contains() {
+    [[ $1 == *"$2"* ]] || {
+        printf 'no "%s" in:\n%s\n' "$2" "$1" >&2
+        return 1
+    }
+}
+
+# lacks TEXT PART
+lacks() {
+    [[ $1 != *"$2"* ]] || {
+        printf 'unwanted "%s" in:\n%s\n' "$2" "$1" >&2
+        return 1
+    }
+}
+
+viewer() {
+    python3 "$SOURCE/scripts/gpumem-report" "$@"
+}
