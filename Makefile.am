@@ -27,10 +27,11 @@ CLEANFILES =
 EXTRA_PROGRAMS =
 SLOW_TESTS =
 TESTS =
-EXTRA_DIST = LICENSE tests/helpers.bash $(TESTS) $(SLOW_TESTS)
+EXTRA_DIST = LICENSE tests/helpers.bash tests/expect.h $(TESTS) $(SLOW_TESTS)
 
 include src/Makefile.inc
 include src/api/Makefile.inc
+include scripts/Makefile.inc
 include scripts/viewer/Makefile.inc
 include man/Makefile.inc
 include examples/Makefile.inc
