@@ -1,0 +1,126 @@
+#include "base/log.h"
+
+#include "base/io.h"
+#include "base/lock.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LINE_BYTES = 1024,
+    WARNING_BYTES = 512,
+    MOST_WARNINGS = 64
+};
+
+static const char prefix[] = "gpumem: ";
+
+atomic_bool gm_log_pending;
+static atomic_int threshold = GM_LOG_INFO;
+static struct gm_lock lock;
+static gm_log_sink *sink;
+static void *sink_user;
+static char warnings[MOST_WARNINGS][WARNING_BYTES];
+static atomic_size_t warning_count;
+
+static void deliver(enum gm_log_level level, const char *text)
+{
+    char line[LINE_BYTES];
+    char *body = stpcpy(line, prefix);
+    size_t length = gm_printable(body, sizeof line - sizeof prefix, text);
+
+    gm_lock(&lock);
+    gm_log_sink *receiver = sink;
+    void *user = sink_user;
+    gm_unlock(&lock);
+    if (receiver) {
+        receiver(level, body, user);
+        return;
+    }
+    body[length] = '\n';
+    gm_write_all(STDERR_FILENO, line, sizeof prefix + length);
+}
+
+bool gm_log_wants(enum gm_log_level level)
+{
+    return (int)level <= atomic_load_explicit(&threshold, memory_order_relaxed);
+}
+
+void gm_log(enum gm_log_level level, const char *format, ...)
+{
+    if (!gm_log_wants(level))
+        return;
+    int saved = errno;
+    char text[LINE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    deliver(level, text);
+    errno = saved;
+}
+
+static bool remember(const char *text)
+{
+    gm_lock(&lock);
+    size_t count = warning_count;
+    bool is_new = count < MOST_WARNINGS;
+    for (size_t i = 0; is_new && i < count; i++)
+        is_new = strcmp(warnings[i], text) != 0;
+    if (is_new) {
+        memcpy(warnings[count], text, strlen(text) + 1);
+        warning_count = count + 1;
+    }
+    gm_unlock(&lock);
+    return is_new;
+}
+
+void gm_warn(const char *format, ...)
+{
+    int saved = errno;
+    char text[WARNING_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (remember(text))
+        gm_log(GM_LOG_WARNING, "%s", text);
+    errno = saved;
+}
+
+const char *gm_warning(size_t index)
+{
+    return index < warning_count ? warnings[index] : NULL;
+}
+
+void gm_note_no_memory(void)
+{
+    gm_log_pending = true;
+}
+
+void gm_log_flush(void)
+{
+    if (atomic_exchange(&gm_log_pending, false))
+        gm_warn("out of host memory for gpumem's own records: the report may be incomplete");
+}
+
+void gm_log_set_sink(gm_log_sink *new_sink, void *user)
+{
+    gm_lock(&lock);
+    sink = new_sink;
+    sink_user = user;
+    gm_unlock(&lock);
+}
+
+void gm_log_set_level(enum gm_log_level level)
+{
+    threshold = level;
+}
+
+void gm_log_after_fork(void)
+{
+    lock.state = GM_UNLOCKED;
+}

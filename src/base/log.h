@@ -1,0 +1,44 @@
+/* Messages for the user. They go to stderr, or to the C API's callback, and never to stdout.
+ * Every function here keeps errno. */
+#ifndef GM_BASE_LOG_H
+#define GM_BASE_LOG_H
+
+#include "base/compiler.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum gm_log_level {
+    GM_LOG_OFF,
+    GM_LOG_WARNING,
+    GM_LOG_INFO,
+    GM_LOG_DEBUG
+};
+
+typedef void gm_log_sink(int level, const char *line, void *user);
+
+/* One line, with control characters escaped. Never call it with a lock held: a sink is user code
+ * and stderr can block. */
+void gm_log(enum gm_log_level level, const char *format, ...) GM_PRINTF(2, 3);
+
+/* Logs a warning and keeps it for the report. A text is logged only once. */
+void gm_warn(const char *format, ...) GM_PRINTF(1, 2);
+
+/* The warnings so far; NULL past the last. */
+const char *gm_warning(size_t index);
+
+/* Notes that one of the library's own allocations failed. Safe under any lock: the warning is
+ * given by the next gm_log_flush. */
+void gm_note_no_memory(void);
+
+extern atomic_bool gm_log_pending;
+void gm_log_flush(void);
+
+/* NULL restores stderr. */
+void gm_log_set_sink(gm_log_sink *new_sink, void *user);
+void gm_log_set_level(enum gm_log_level level);
+bool gm_log_wants(enum gm_log_level level);
+void gm_log_after_fork(void);
+
+#endif

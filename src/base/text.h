@@ -1,0 +1,27 @@
+/* Strings from users and their programs. Nothing here depends on the locale. */
+#ifndef GM_BASE_TEXT_H
+#define GM_BASE_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The length of the valid UTF-8 character at `text`, or 0 if there is none. */
+size_t gm_utf8_length(const char *text);
+
+/* Copies as much as fits, with control characters and invalid bytes as \xNN. Returns the length. */
+size_t gm_printable(char *out, size_t size, const char *text);
+
+/* Cuts blanks from both ends, in place. */
+char *gm_strip(char *text);
+
+/* The word of a NULL-terminated list that is the fewest edits from `typed`, ignoring case. */
+const char *gm_nearest(const char *typed, const char *const *words);
+
+struct gm_size_text {
+    char text[16];
+};
+
+/* "1.5 MiB". Use as gm_size(bytes).text within one expression. */
+struct gm_size_text gm_size(uint64_t bytes);
+
+#endif

@@ -1,0 +1,51 @@
+/* Call stacks, each stored once. Stacks, frames and modules never change or go away, so any
+ * thread may read them without a lock. */
+#ifndef GM_TRACE_STACK_H
+#define GM_TRACE_STACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct gm_module {
+    const char *path;     /* absolute */
+    const char *build_id; /* hexadecimal, or NULL */
+    uint32_t id;          /* 0, 1, 2... in order of discovery */
+};
+
+struct gm_frame {
+    const struct gm_module *module; /* NULL for Python and for code outside every module */
+    uintptr_t offset;               /* the ELF address of the call: return address - 1 - bias */
+    const char *python_function;    /* NULL for a native frame */
+    const char *python_file;
+    uint32_t python_line;
+    uint32_t id; /* 0, 1, 2... in order of discovery */
+};
+
+struct gm_site;
+struct gm_copy_site;
+
+struct gm_stack {
+    /* The ledger's lists of what happened here, under its lock. */
+    struct gm_site *sites;
+    struct gm_copy_site *copies;
+    uint16_t depth;
+    bool cut;                             /* it went on past the last frame */
+    const struct gm_frame *const *frames; /* innermost first, without the library's own */
+};
+
+/* The calling thread's stack. Never NULL: it is empty when stacks are off or memory runs out, and
+ * it is gm_stack_overflow() for a new stack once GM_MOST_STACKS are stored. May call the loader,
+ * so no lock may be held. Keeps errno. */
+struct gm_stack *gm_stack_capture(void);
+
+enum {
+    GM_MOST_STACKS = 150000
+};
+struct gm_stack *gm_stack_overflow(void);
+
+/* In a forked child: forgets every stack (the empty and overflow stacks' lists too) and any lock
+ * that another thread held. */
+void gm_stacks_after_fork(void);
+
+#endif
