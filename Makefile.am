@@ -9,7 +9,8 @@ AM_CXXFLAGS = -std=gnu++17 -fPIC -pthread $(WARNINGS)
 TEST_EXTENSIONS = .bats
 BATS_LOG_COMPILER = $(BATS) --tap
 BATS_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
-AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)' CUDA_HOME='$(CUDA_HOME)' NVCC='$(NVCC)';
+AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)' CUDA_HOME='$(CUDA_HOME)' \
+    CUDA_LIBDIR='$(CUDA_LIBDIR)' NVCC='$(NVCC)';
 
 # Each folder's Makefile.inc adds to these. check-full runs SLOW_TESTS as well as TESTS, and
 # bench runs each target in BENCHMARKS.
