@@ -10,6 +10,7 @@
 struct gm_module {
     const char *path;     /* absolute */
     const char *build_id; /* hexadecimal, or NULL */
+    uint64_t file_stamp;  /* with no build id: the file's gm_file_stamp; 0 if it was gone */
     uint32_t id;          /* 0, 1, 2... in order of discovery */
 };
 
@@ -40,9 +41,18 @@ struct gm_stack {
 struct gm_stack *gm_stack_capture(void);
 
 enum {
-    GM_MOST_STACKS = 150000
+    GM_MOST_STACKS = 150000,
+    GM_MOST_PYTHON_FRAMES = 128, /* in one stack, on top of GPUMEM_STACK_DEPTH native ones */
 };
 struct gm_stack *gm_stack_overflow(void);
+
+/* These bracket the program's dlclose, after which its addresses may mean something else. */
+void gm_stacks_unload_begins(void);
+void gm_stacks_unload_ended(void);
+
+/* Loads the unwinder now. Otherwise the first capture does, and waits for any dlopen under way:
+ * for ever, if a constructor there is waiting for the capturing thread. */
+void gm_stacks_prepare(void);
 
 /* In a forked child: forgets every stack (the empty and overflow stacks' lists too) and any lock
  * that another thread held. */

@@ -1,0 +1,146 @@
+#include "trace/module_loader.h"
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "trace/module.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A visitor may itself be waiting for the forking thread, if that one is in a constructor. */
+#define LONGEST_FORK_WAIT (2 * GM_SECOND)
+
+static atomic_uint visitors, forks;
+static GM_THREAD_LOCAL unsigned nesting;
+static GM_THREAD_LOCAL bool forking, gave_up;
+static bool locks_may_be_held;
+
+static void step_out(void)
+{
+    visitors--;
+    if (forks)
+        gm_wake(&visitors, INT_MAX);
+}
+
+static void step_in(void)
+{
+    for (;;) {
+        visitors++;
+        unsigned pending = forks;
+        if (!pending || forking)
+            return;
+        step_out();
+        gm_sleep_on(&forks, pending, 0);
+    }
+}
+
+bool gm_loader_enter(struct gm_loader_visit *visit)
+{
+    if (locks_may_be_held)
+        return false;
+    visit->saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
+    if (nesting++ == 0)
+        step_in();
+    /* libunwind retries for as long as errno is EINTR, even after a call that worked. */
+    errno = 0;
+    return true;
+}
+
+void gm_loader_leave(const struct gm_loader_visit *visit)
+{
+    if (--nesting == 0)
+        step_out();
+    pthread_setcancelstate(visit->cancel_state, NULL);
+    errno = visit->saved_errno;
+}
+
+static void before_fork(void)
+{
+    forking = true;
+    forks++;
+    unsigned own = nesting > 0, inside;
+    uint64_t deadline = gm_now() + LONGEST_FORK_WAIT;
+    while ((inside = visitors) > own && gm_now() < deadline)
+        gm_sleep_on(&visitors, inside, LONGEST_FORK_WAIT / 8);
+    gave_up = inside > own;
+}
+
+static void in_parent(void)
+{
+    forking = false;
+    forks--;
+    gm_wake(&forks, INT_MAX);
+}
+
+static void in_child(void)
+{
+    forking = false;
+    forks = 0;
+    visitors = nesting > 0;
+    locks_may_be_held |= gave_up;
+}
+
+/* Not at first use: a fork that had already begun would skip the handlers. */
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(before_fork, in_parent, in_child);
+}
+
+static void *open_beside_us(const char *subfolder, const char *soname)
+{
+    struct gm_location us;
+    if (!gm_module_locate((uintptr_t)gm_library_open, &us) || !us.module)
+        return NULL;
+    const char *slash = strrchr(us.module->path, '/');
+    char *path;
+    if (!slash || asprintf(&path, "%.*s/%s%s", (int)(slash - us.module->path), us.module->path,
+                           subfolder, soname) < 0)
+        return NULL;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    free(path);
+    return library;
+}
+
+static void *open_library(const char *soname, enum gm_library_search search)
+{
+    if (search == GM_ALREADY_LOADED)
+        return dlopen(soname, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
+    void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        library = open_beside_us("", soname);
+    return library ? library : open_beside_us("gpumem/", soname);
+}
+
+bool gm_library_open(const char *soname, enum gm_library_search search,
+                     const struct gm_import *imports, size_t count)
+{
+    struct gm_loader_visit visit;
+    if (!gm_loader_enter(&visit))
+        return false;
+    const char *unread = dlerror();
+    char *message = unread ? strdup(unread) : NULL;
+
+    void *library = open_library(soname, search);
+    bool complete = library != NULL;
+    for (size_t i = 0; complete && i < count; i++) {
+        void *address = dlsym(library, imports[i].name);
+        memcpy(imports[i].destination, &address, sizeof address);
+        complete = address != NULL;
+    }
+
+    /* No call sets dlerror's text. An invalid mode fails before any file is touched, with a
+     * message that begins with the name given. */
+    if (message)
+        (void)dlopen(message, 0);
+    else
+        dlerror();
+    free(message);
+    gm_loader_leave(&visit);
+    return complete;
+}

@@ -1,0 +1,33 @@
+/* Using the dynamic loader without the program noticing. */
+#ifndef GM_TRACE_MODULE_LOADER_H
+#define GM_TRACE_MODULE_LOADER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct gm_loader_visit {
+    int saved_errno, cancel_state;
+};
+
+/* These bracket code that takes the loader's locks or libunwind's, which a forked child would
+ * inherit held: fork waits for visits to end. A visit keeps errno, cannot be cancelled, and may
+ * nest. Entering fails only in a child whose fork gave up waiting; do not leave then. */
+bool gm_loader_enter(struct gm_loader_visit *visit);
+void gm_loader_leave(const struct gm_loader_visit *visit);
+
+struct gm_import {
+    const char *name;
+    void *destination; /* the address of a pointer */
+};
+
+enum gm_library_search {
+    GM_ALREADY_LOADED,
+    GM_LOAD_IF_NEEDED, /* from the loader's path, beside this library, or in gpumem/ beside it */
+};
+
+/* Opens a library RTLD_LOCAL, for good, and looks up every import. A dlerror that the program has
+ * not read yet stays pending, and none is added. No lock may be held. */
+bool gm_library_open(const char *soname, enum gm_library_search search,
+                     const struct gm_import *imports, size_t count);
+
+#endif

@@ -1,0 +1,58 @@
+/* libunwind, asked about one frame at a time. All but gm_memory_readable need a loader visit. */
+#ifndef GM_TRACE_UNWIND_H
+#define GM_TRACE_UNWIND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A frame at the moment of its call. `pc` is the return address. */
+struct gm_registers {
+    uintptr_t pc, sp, fp;
+};
+
+enum gm_rule_kind {
+    GM_RULE_FROM_SP,
+    GM_RULE_FROM_FP,
+    GM_RULE_OUTERMOST,
+    GM_RULE_COMPLEX, /* a signal or realigned frame: only gm_unwinder_step can do it */
+    GM_RULE_NONE,    /* no unwind table covers the code */
+};
+
+/* How to get from a frame to its caller. For the first two kinds, the offsets are from that
+ * register to the caller's sp, the return address and the saved fp. */
+struct gm_rule {
+    int32_t sp_offset, pc_offset, fp_offset;
+    uint8_t kind;
+    bool saves_fp;
+};
+
+/* Loads libunwind at the first call. False, after one warning, if it is missing. */
+bool gm_unwinder_load(void);
+
+struct gm_rule gm_unwinder_rule(const struct gm_registers *frame);
+
+/* Moves `frame` to its caller. */
+bool gm_unwinder_step(struct gm_registers *frame);
+
+/* Drops what libunwind remembers of code that may have been unloaded. */
+void gm_unwinder_forget(void);
+
+/* Whether the word at `address` can be read. `good_page` remembers the last success; start it
+ * at 0. */
+bool gm_memory_readable(uintptr_t address, uintptr_t *good_page);
+
+/* Removes a pointer authentication code. */
+static inline uintptr_t gm_code_address(uintptr_t saved)
+{
+#if defined(__aarch64__)
+    register uintptr_t link __asm__("x30") = saved;
+    __asm__("hint #7" : "+r"(link)); /* xpaclri, which older processors skip */
+    return link;
+#else
+    return saved;
+#endif
+}
+
+void gm_unwinder_after_fork(void);
+
+#endif
