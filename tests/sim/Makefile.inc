@@ -1,10 +1,19 @@
-# The simulated CUDA driver and runtime. A test program links them with one of
+# The simulated CUDA driver and runtime; `make sim` builds them. A test program links them with
 #
 #     prog_LDADD = $(SIM_DRIVER_LIBS)            the driver API and gpusim.h
+#     prog_LDADD = $(SIM_RUNTIME_LIBS)           the shared runtime
+#     prog_LDADD = $(SIM_STATIC_RUNTIME_LIBS)    the static runtime
+#     prog_LDADD = $(SIM_OTHER_RUNTIME_LIBS)     a shared runtime of another major version
 #
-# These are file names, so automake makes the program depend on them. Nothing has an rpath: run with
-# LD_LIBRARY_PATH=tests/sim. `make sim` builds all of it.
+# These are file names, so automake makes the program depend on them. A runtime opens the driver by
+# itself: add $(SIM_DRIVER_LIBS) only for gpusim.h. Nothing has an rpath, so run the program with
+# LD_LIBRARY_PATH=tests/sim. For nvcc, see the rules at the end.
+SIM_MAJOR := $(shell awk '$$2 == "CUDA_VERSION" { print int($$3 / 1000) }' $(CUDA_HOME)/include/cuda.h)
+SIM_OTHER_MAJOR = $(if $(filter 12,$(SIM_MAJOR)),13,12)
 SIM_DRIVER_LIBS = tests/sim/libcuda.so.1
+SIM_RUNTIME_LIBS = tests/sim/libcudart.so.$(SIM_MAJOR)
+SIM_OTHER_RUNTIME_LIBS = tests/sim/libcudart.so.$(SIM_OTHER_MAJOR)
+SIM_STATIC_RUNTIME_LIBS = tests/sim/libcudart_static.a
 
 check_PROGRAMS += tests/sim/libcuda.so.1
 tests_sim_libcuda_so_1_SOURCES = \
@@ -39,17 +48,57 @@ tests_sim_libcuda_so_1_SOURCES = \
 	tests/sim/driver/stream.c \
 	tests/sim/driver/virtual.c \
 	tests/sim/driver/work.c \
+	tests/sim/formats.h \
 	tests/sim/gpusim.h
 # Without -Bsymbolic its look-ups would return a preloaded library's functions.
 tests_sim_libcuda_so_1_LDFLAGS = $(SHARED) -Wl,-soname,libcuda.so.1 -Wl,-Bsymbolic -Wl,-z,nodelete
 tests_sim_libcuda_so_1_LDADD = -ldl
 
-SIM_LINKS = tests/sim/libcuda.so
+EXTRA_DIST += tests/sim/driver/.clang-format
+
+SIM_RUNTIME_FILES = \
+	tests/sim/runtime/copy.c \
+	tests/sim/runtime/device.c \
+	tests/sim/runtime/error.c \
+	tests/sim/runtime/functions.h \
+	tests/sim/runtime/kernel.c \
+	tests/sim/runtime/load.c \
+	tests/sim/runtime/memory.c \
+	tests/sim/runtime/runtime.h \
+	tests/sim/runtime/stream.c
+# The symbol version is the soname, as in NVIDIA's.
+SIM_RUNTIME_FLAGS = $(SHARED) -Wl,-Bsymbolic -Wl,--default-symver
+check_PROGRAMS += tests/sim/libcudart.so tests/sim/libcudart-other.so
+check_LIBRARIES += tests/sim/libcudart_static.a
+tests_sim_libcudart_so_SOURCES = $(SIM_RUNTIME_FILES) tests/sim/runtime/version.c
+tests_sim_libcudart_so_LDFLAGS = $(SIM_RUNTIME_FLAGS) -Wl,-soname,$(notdir $(SIM_RUNTIME_LIBS))
+tests_sim_libcudart_other_so_SOURCES = $(SIM_RUNTIME_FILES) tests/sim/runtime/other_version.c
+tests_sim_libcudart_other_so_LDFLAGS = $(SIM_RUNTIME_FLAGS) -Wl,-soname,$(notdir $(SIM_OTHER_RUNTIME_LIBS))
+tests_sim_libcudart_static_a_SOURCES = $(tests_sim_libcudart_so_SOURCES)
+tests_sim_libcudart_static_a_CPPFLAGS = $(AM_CPPFLAGS) -DSIM_STATIC_RUNTIME
+EXTRA_tests_sim_libcudart_static_a_DEPENDENCIES = $(SIM_DRIVER_LIBS)
+tests/sim/runtime/%.o: override CFLAGS += -g0
+
+SIM_LINKS = tests/sim/libcuda.so $(SIM_RUNTIME_LIBS) $(SIM_OTHER_RUNTIME_LIBS)
 check_DATA += $(SIM_LINKS)
 CLEANFILES += $(SIM_LINKS)
 tests/sim/libcuda.so: tests/sim/libcuda.so.1
-	$(AM_V_GEN)ln -sf $(<F) $@
+$(SIM_RUNTIME_LIBS): tests/sim/libcudart.so | $(SIM_DRIVER_LIBS)
+$(SIM_OTHER_RUNTIME_LIBS): tests/sim/libcudart-other.so | $(SIM_DRIVER_LIBS)
+$(SIM_LINKS):
+	$(AM_V_GEN)ln -sf $(notdir $^) $@
 
 .PHONY: sim
-sim: $(SIM_LINKS)
-EXTRA_DIST += tests/sim/driver/.clang-format
+sim: $(SIM_LINKS) $(SIM_STATIC_RUNTIME_LIBS)
+
+# nvcc programs: from dir/name.cu, make builds dir/name.cu.o and links it as dir/name-static and
+# dir/name-shared. Under `if HAVE_NVCC`, add those to check_DATA; add all three to CLEANFILES and
+# the source to EXTRA_DIST.
+SIM_NVCC_LINK = $(AM_V_GEN)$(CXX) -pthread $(CXXFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+%.cu.o: %.cu
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -std=c++17 -g -Xcompiler -fPIC -I$(srcdir)/tests -I$(srcdir)/include -c -o $@ $<
+%-static: %.cu.o $(SIM_STATIC_RUNTIME_LIBS)
+	$(SIM_NVCC_LINK)
+%-shared: %.cu.o $(SIM_RUNTIME_LIBS)
+	$(SIM_NVCC_LINK)
+.PRECIOUS: %.cu.o

@@ -2,6 +2,15 @@
 #ifndef SIM_ERRORS_H
 #define SIM_ERRORS_H
 
+#include <stdbool.h>
+
+/* After one of these, every call in the context fails the same way. */
+static inline bool is_sticky(int code)
+{
+    return code == 226 || code == 700 || code == 702 || code == 710 ||
+           (code >= 714 && code <= 719) || code == 721 || code == 810 || code == 911;
+}
+
 #define SIM_ERRORS(X) /* after CUDA_ERROR_, after cudaError, text */                              \
     X(INVALID_VALUE, InvalidValue, "invalid argument")                                            \
     X(OUT_OF_MEMORY, MemoryAllocation, "out of memory")                                           \

@@ -1,5 +1,6 @@
 /* Arrays, laid out row after row, and the texture and surface objects that view them. */
 #include "sim.h"
+#include "sim/formats.h"
 
 #define MAX_LEVELS 32
 #define MAX_EXTENT ((size_t)1 << 17)
@@ -9,27 +10,6 @@ struct mipmap {
     struct array *levels[MAX_LEVELS];
     size_t bytes;
 };
-
-static size_t element_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape)
-{
-    if (shape->NumChannels != 1 && shape->NumChannels != 2 && shape->NumChannels != 4)
-        return 0;
-    switch (shape->Format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-        return shape->NumChannels;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-        return (size_t)2 * shape->NumChannels;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-        return (size_t)4 * shape->NumChannels;
-    default:
-        return 0;
-    }
-}
 
 static void finalize_array(void *self)
 {
@@ -42,11 +22,11 @@ static void finalize_array(void *self)
 static CUresult array_create(const CUDA_ARRAY3D_DESCRIPTOR *shape, bool is_level,
                              struct array **out)
 {
-    REQUIRE(shape && shape->Width && element_bytes(shape));
+    REQUIRE(shape && shape->Width && array_element_bytes(shape));
     REQUIRE(shape->Width <= MAX_EXTENT && shape->Height <= MAX_EXTENT &&
             shape->Depth <= MAX_EXTENT);
     struct context *owner = context_root(current());
-    size_t row_bytes = shape->Width * element_bytes(shape);
+    size_t row_bytes = shape->Width * array_element_bytes(shape);
     size_t rows = larger(shape->Height, 1), layers = larger(shape->Depth, 1);
     struct range range = {.size = row_bytes * rows * layers};
     struct block *block;

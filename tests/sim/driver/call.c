@@ -1,5 +1,6 @@
 /* What every driver call goes through: the lock, the driver's state and injected failures. */
 #include "sim.h"
+#include "sim/errors.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -103,16 +104,6 @@ void gpusim_clear_failures(void)
         free(failure);
     }
     sim_unlock();
-}
-
-static bool is_sticky(CUresult code)
-{
-    static const int sticky[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
-    for (size_t i = 0; i < COUNT(sticky); i++) {
-        if ((int)code == sticky[i])
-            return true;
-    }
-    return false;
 }
 
 static CUresult injected_failure(const struct entry_point *entry)

@@ -14,7 +14,7 @@ struct gpusim_usage *usage_of(enum kind kind)
     static struct gpusim_usage *const usages[] = {
         [DEVICE] = &stats.device,         [PINNED] = &stats.pinned,     [MANAGED] = &stats.managed,
         [REGISTERED] = &stats.registered, [IMPORTED] = &stats.imported, [ASYNC] = &stats.async,
-        [GRAPH_OWNED] = &uncounted,       [VIRTUAL] = &uncounted,
+        [GRAPH_OWNED] = &uncounted,       [VIRTUAL] = &uncounted,       [VARIABLE] = &uncounted,
     };
     return usages[kind];
 }

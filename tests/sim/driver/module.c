@@ -3,10 +3,14 @@
 
 #include <unistd.h>
 
+#define VARIABLE_BYTES MEBIBYTE
+
+/* Or a variable. */
 struct function {
     struct object object;
     char *name;
     bool loaded;
+    CUdeviceptr address;
     struct function *next;
 };
 
@@ -109,6 +113,24 @@ API(ModuleGetFunction, , 2000, CONTEXT, (CUfunction * out, CUmodule module, cons
     CUfunction function;
     TRY(do_LibraryGetKernel(&function, module, name));
     return do_KernelGetFunction(out, function);
+}
+
+/* Any name is a variable too, whose memory lasts as long as the context. */
+API(ModuleGetGlobal, _v2, 3020, CONTEXT,
+    (CUdeviceptr * out, size_t *size, CUmodule module, const char *name), (out, size, module, name))
+{
+    CUfunction handle;
+    TRY(do_LibraryGetKernel(&handle, module, name));
+    struct function *variable = (struct function *)handle;
+    if (!variable->address) {
+        struct block *block;
+        TRY(block_take(NULL, -1, VARIABLE_BYTES, &block, &variable->address));
+        struct range range = {variable->address, VARIABLE_BYTES};
+        allocation_create(VARIABLE, current(), range)->block = block;
+    }
+    if (size)
+        *size = VARIABLE_BYTES;
+    return out ? PUT(out, variable->address) : CUDA_SUCCESS;
 }
 
 API(FuncGetAttribute, , 2020, INIT, (int *out, CUfunction_attribute attribute, CUfunction handle),

@@ -203,7 +203,8 @@ enum kind {
     IMPORTED,
     ASYNC,
     GRAPH_OWNED,
-    VIRTUAL
+    VIRTUAL,
+    VARIABLE
 };
 
 struct allocation {

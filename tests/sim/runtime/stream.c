@@ -1,0 +1,57 @@
+/* Streams, events and graphs, whose handles are the driver's own. */
+#include "runtime.h"
+
+ENTRY(StreamCreate, CONTEXT, (CUstream * out), cu->StreamCreate(out, 0));
+ENTRY(StreamCreateWithFlags, CONTEXT, (CUstream * out, unsigned flags),
+      cu->StreamCreate(out, flags));
+ENTRY(StreamCreateWithPriority, CONTEXT, (CUstream * out, unsigned flags, int priority),
+      cu->StreamCreateWithPriority(out, flags, priority));
+ENTRY(StreamDestroy, CONTEXT, (CUstream stream), cu->StreamDestroy(stream));
+ENTRY_PTSZ(StreamGetFlags, (CUstream stream, unsigned *out), cu->StreamGetFlags(stream, out));
+ENTRY_PTSZ(StreamGetPriority, (CUstream stream, int *out), cu->StreamGetPriority(stream, out));
+ENTRY_PTSZ(StreamQuery, (CUstream stream), cu->StreamQuery(stream));
+ENTRY_PTSZ(StreamSynchronize, (CUstream stream), cu->StreamSynchronize(stream));
+ENTRY_PTSZ(StreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
+           cu->StreamWaitEvent(stream, event, flags));
+ENTRY_PTSZ(StreamAddCallback,
+           (CUstream stream, CUstreamCallback callback, void *argument, unsigned flags),
+           cu->StreamAddCallback(stream, callback, argument, flags));
+ENTRY_PTSZ(LaunchHostFunc, (CUstream stream, CUhostFn function, void *argument),
+           cu->LaunchHostFunc(stream, function, argument));
+
+ENTRY(EventCreate, CONTEXT, (CUevent * out), cu->EventCreate(out, 0));
+ENTRY(EventCreateWithFlags, CONTEXT, (CUevent * out, unsigned flags), cu->EventCreate(out, flags));
+ENTRY(EventDestroy, CONTEXT, (CUevent event), cu->EventDestroy(event));
+ENTRY(EventQuery, CONTEXT, (CUevent event), cu->EventQuery(event));
+ENTRY(EventSynchronize, CONTEXT, (CUevent event), cu->EventSynchronize(event));
+ENTRY(EventElapsedTime, CONTEXT, (float *out, CUevent first, CUevent second),
+      cu->EventElapsedTime(out, first, second));
+ENTRY_PTSZ(EventRecord, (CUevent event, CUstream stream), cu->EventRecord(event, stream));
+ENTRY_PTSZ(EventRecordWithFlags, (CUevent event, CUstream stream, unsigned flags),
+           cu->EventRecordWithFlags(event, stream, flags));
+
+ENTRY_PTSZ(StreamBeginCapture, (CUstream stream, CUstreamCaptureMode mode),
+           cu->StreamBeginCapture(stream, mode));
+ENTRY_PTSZ(StreamBeginCaptureToGraph,
+           (CUstream stream, CUgraph graph, void *after, void *edges, size_t count, int mode),
+           IF_PRESENT(cu->StreamBeginCaptureToGraph, stream, graph, after, edges, count, mode));
+ENTRY_PTSZ(StreamEndCapture, (CUstream stream, CUgraph *out), cu->StreamEndCapture(stream, out));
+ENTRY_PTSZ(StreamIsCapturing, (CUstream stream, CUstreamCaptureStatus *out),
+           cu->StreamIsCapturing(stream, out));
+ENTRY(ThreadExchangeStreamCaptureMode, INIT, (CUstreamCaptureMode * mode),
+      cu->ThreadExchangeStreamCaptureMode(mode));
+
+ENTRY(GraphCreate, CONTEXT, (CUgraph * out, unsigned flags), cu->GraphCreate(out, flags));
+ENTRY(GraphDestroy, CONTEXT, (CUgraph graph), cu->GraphDestroy(graph));
+ENTRY(GraphGetNodes, CONTEXT, (CUgraph graph, CUgraphNode *nodes, size_t *count),
+      cu->GraphGetNodes(graph, nodes, count));
+ENTRY(GraphNodeGetType, CONTEXT, (CUgraphNode node, CUgraphNodeType *out),
+      cu->GraphNodeGetType(node, out));
+ENTRY(GraphInstantiate, CONTEXT, (CUgraphExec * out, CUgraph graph, unsigned long long flags),
+      cu->GraphInstantiateWithFlags(out, graph, flags));
+ENTRY(GraphInstantiateWithFlags, CONTEXT,
+      (CUgraphExec * out, CUgraph graph, unsigned long long flags),
+      cu->GraphInstantiateWithFlags(out, graph, flags));
+ENTRY(GraphExecDestroy, CONTEXT, (CUgraphExec graph), cu->GraphExecDestroy(graph));
+ENTRY_PTSZ(GraphUpload, (CUgraphExec graph, CUstream stream), cu->GraphUpload(graph, stream));
+ENTRY_PTSZ(GraphLaunch, (CUgraphExec graph, CUstream stream), cu->GraphLaunch(graph, stream));

@@ -1,0 +1,3 @@
+#include "runtime.h"
+
+const int runtime_version = CUDART_VERSION;
