@@ -9,6 +9,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_PROG_CXX
 AM_PROG_AS
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_AWK
@@ -37,5 +38,5 @@ AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AS_IF([test -n "$missing_for_tests"],
-      [AC_MSG_NOTICE([make and make install will work, but make check needs:$missing_for_tests])])
+      [AC_MSG_WARN([make and make install will work, but make check needs:$missing_for_tests])])
 AS_IF([test -z "$NVCC"], [AC_MSG_NOTICE([no usable nvcc: make check will skip the tests that need it])])
