@@ -1,10 +1,14 @@
 # No libtool: shared objects are built as programs with $(SHARED), so that tests preload the
 # real files rather than wrapper scripts.
 SHARED = -shared -Wl,-z,defs
+NVIDIA_RUNTIME_LIBS = $(CUDA_LIBDIR)/libcudart_static.a -ldl -lrt
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/include -I$(srcdir)/tests $(CUDA_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 -fPIC -pthread $(WARNINGS)
 AM_CXXFLAGS = -std=gnu++17 -fPIC -pthread $(WARNINGS)
+
+# Without this, make considers linking name.cu from name.cu.o.
+%: %.o
 
 TEST_EXTENSIONS = .bats
 BATS_LOG_COMPILER = $(BATS) --tap
@@ -28,7 +32,7 @@ CLEANFILES =
 EXTRA_PROGRAMS =
 SLOW_TESTS =
 TESTS =
-EXTRA_DIST = LICENSE tests/helpers.bash tests/expect.h $(TESTS) $(SLOW_TESTS)
+EXTRA_DIST = LICENSE docs tests/helpers.bash tests/expect.h $(TESTS) $(SLOW_TESTS)
 
 include src/Makefile.inc
 include src/api/Makefile.inc
@@ -52,7 +56,7 @@ include tests/bench/Makefile.inc
 include tests/gpu/Makefile.inc
 include tests/packaging/Makefile.inc
 
-.PHONY: check-full bench
+.PHONY: check-full bench portable clean-portable
 check-full:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SLOW_TESTS) $(TESTS)'
 
@@ -61,3 +65,24 @@ bench:
 	@status=0; for target in $(BENCHMARKS); do \
 	    $(MAKE) $(AM_MAKEFLAGS) $$target || status=1; \
 	done; exit $$status
+
+# From a copy of the sources, as configure allows no second build beside one in the source tree.
+PORTABLE = $(PACKAGE)-$(VERSION)-portable-$(shell uname -m)
+portable:
+	$(MKDIR_P) portable
+	$(MAKE) $(AM_MAKEFLAGS) distdir distdir=portable/source
+	portable/source/scripts/make-portable $(PORTABLE) --with-cuda='$(CUDA_HOME)'
+
+clean-local: clean-portable
+clean-portable:
+	rm -rf portable $(PORTABLE).tar.gz
+
+# The loader finds a bare name through its cache. Only a folder that it caches needs the refresh.
+REFRESH_LOADER_CACHE = PATH=$$PATH:/sbin; \
+    if test -z '$(DESTDIR)' && ldconfig -NXv 2>/dev/null | grep -q '^$(libdir):'; then \
+        ldconfig || echo 'Run ldconfig as root to finish.'; \
+    fi
+install-data-hook:
+	@$(REFRESH_LOADER_CACHE)
+uninstall-hook:
+	@$(REFRESH_LOADER_CACHE)
