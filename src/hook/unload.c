@@ -1,6 +1,7 @@
-/* Watches dlclose, since the next module loaded often lands on the closed one's addresses. */
+/* The exported dlclose. */
+#include "core/unload.h"
+
 #include "base/compiler.h"
-#include "trace/stack.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -10,8 +11,5 @@ GM_EXPORT int dlclose(void *handle)
     static int (*_Atomic next)(void *);
     if (!next)
         next = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
-    gm_stacks_unload_begins();
-    int result = next(handle);
-    gm_stacks_unload_ended();
-    return result;
+    return gm_unload(next, handle);
 }

@@ -88,6 +88,8 @@ void gm_elf_close(struct gm_elf *elf)
     free(elf->sections);
     free(elf->section_names);
     close(elf->fd);
+    elf->sections = NULL;
+    elf->section_names = NULL;
 }
 
 static bool open_elf(const char *path, struct gm_elf *elf)

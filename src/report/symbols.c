@@ -92,8 +92,8 @@ static void open_within_budget(struct known_module *known, const struct gm_elf *
                                struct job *job)
 {
     uint64_t bytes = gm_elf_debug_bytes(elf);
-    if (bytes > DEBUG_BYTES - bytes_spent) {
-        job->trouble = TOO_LARGE;
+    if (bytes > DEBUG_BYTES - bytes_spent || time_spent >= DEBUG_TIME) {
+        job->trouble = time_spent >= DEBUG_TIME ? TOO_SLOW : TOO_LARGE;
         return;
     }
     bytes_spent += bytes;
@@ -123,7 +123,7 @@ static size_t read_lines(struct known_module *known, struct job *job, struct gm_
     uint64_t start = gm_now();
     uint64_t allowed =
         GM_MIN(gm_less(DEBUG_TIME, time_spent), gm_less(DEBUG_TIME_PER_MODULE, known->time_spent));
-    if (allowed && !known->tried_dwarf)
+    if (!known->tried_dwarf)
         open_dwarf(known, job);
     size_t count = 0;
     if (allowed && known->dwarf)
@@ -132,7 +132,7 @@ static size_t read_lines(struct known_module *known, struct job *job, struct gm_
     uint64_t taken = gm_now() - start;
     time_spent += taken;
     known->time_spent += taken;
-    if (count == 0 && taken >= allowed) {
+    if (count == 0 && known->dwarf && taken >= allowed) {
         known->out_of_time = true;
         job->trouble = TOO_SLOW;
     }

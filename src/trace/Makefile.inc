@@ -1,5 +1,6 @@
 # Call stacks and their names.
 src_libinternal_a_SOURCES += \
+    src/core/unload.h \
     src/report/demangle.c src/report/demangle.h \
     src/report/dwarf_lines.c src/report/dwarf_lines.h \
     src/report/elf_file.c src/report/elf_file.h \

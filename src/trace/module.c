@@ -20,7 +20,7 @@ struct stored_module {
 struct placement {
     struct gm_entry entry;
     const void *headers;
-    unsigned long long unloads;
+    uint64_t unloads;
     const struct gm_module *module;
     enum gm_module_role role;
 };
@@ -114,12 +114,11 @@ static enum gm_module_role role_of(const struct dl_phdr_info *image, const char 
     if (image->dlpi_name[0] && gm_image_at((uintptr_t)role_of, &own) &&
         own.dlpi_phdr == image->dlpi_phdr)
         return GM_MODULE_OWN;
-    /* A program with CPython linked into it exports the same names, but its code matters. */
+    if (!gm_image_export(image, "PyGILState_GetThisThreadState"))
+        return GM_MODULE_PROGRAM;
     const char *name = basename(path);
-    if ((!strncmp(name, "python", 6) || !strncmp(name, "libpython", 9)) &&
-        gm_image_export(image, "_PyEval_EvalFrameDefault"))
-        return GM_MODULE_PYTHON;
-    return GM_MODULE_PROGRAM;
+    bool pure = !strncmp(name, "python", 6) || !strncmp(name, "libpython", 9);
+    return pure ? GM_MODULE_PYTHON : GM_MODULE_WITH_PYTHON;
 }
 
 static bool placement_matches(const struct gm_entry *entry, const void *key)
@@ -150,8 +149,9 @@ bool gm_module_locate(uintptr_t address, struct gm_location *location)
     if (!placement)
         return false;
 
+    uint64_t unloads = gm_images_count().unloads;
     gm_lock(&placement_lock);
-    if (placement->unloads >= image.dlpi_subs) {
+    if (placement->unloads >= unloads) {
         location->module = placement->module;
         location->role = placement->role;
     }
@@ -166,7 +166,7 @@ bool gm_module_locate(uintptr_t address, struct gm_location *location)
     gm_lock(&placement_lock);
     placement->module = location->module;
     placement->role = location->role;
-    placement->unloads = image.dlpi_subs;
+    placement->unloads = unloads;
     gm_unlock(&placement_lock);
     return true;
 }

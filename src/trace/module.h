@@ -8,8 +8,9 @@
 
 enum gm_module_role {
     GM_MODULE_PROGRAM,
-    GM_MODULE_OWN,    /* this library */
-    GM_MODULE_PYTHON, /* CPython and nothing else */
+    GM_MODULE_OWN,         /* this library */
+    GM_MODULE_PYTHON,      /* CPython and nothing else */
+    GM_MODULE_WITH_PYTHON, /* a program or library with CPython linked into it */
 };
 
 struct gm_location {

@@ -1,5 +1,6 @@
 #include "trace/module_image.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -22,6 +23,28 @@ static bool is_mapped(const struct dl_phdr_info *image, uintptr_t address, uint3
             return true;
     }
     return false;
+}
+
+/* The loader's own count of unloads can also fall, when there are several namespaces. */
+static int count_changes(struct dl_phdr_info *image, size_t size, void *counts)
+{
+    (void)size;
+    /* The loader runs one callback at a time. */
+    static _Atomic uint64_t adds, subs, changes = 1, unloads = 1;
+    bool unloaded = atomic_exchange(&subs, image->dlpi_subs) != image->dlpi_subs;
+    bool loaded = atomic_exchange(&adds, image->dlpi_adds) != image->dlpi_adds;
+    changes += loaded || unloaded;
+    unloads += unloaded;
+    *(struct gm_image_counts *)counts =
+        (struct gm_image_counts){atomic_load(&changes), atomic_load(&unloads)};
+    return 1;
+}
+
+struct gm_image_counts gm_images_count(void)
+{
+    struct gm_image_counts counts = {1, 1};
+    dl_iterate_phdr(count_changes, &counts);
+    return counts;
 }
 
 struct search {

@@ -12,6 +12,15 @@ enum {
     GM_BUILD_ID_SIZE = 2 * 64 + 1
 };
 
+/* Both only grow, and start at 1. */
+struct gm_image_counts {
+    uint64_t changes; /* grows when any module has been loaded or unloaded */
+    uint64_t unloads;
+};
+
+/* Call it within a loader visit. */
+struct gm_image_counts gm_images_count(void);
+
 /* Finds the module whose code holds `address`. Call it within a loader visit. */
 bool gm_image_at(uintptr_t address, struct dl_phdr_info *image);
 

@@ -12,31 +12,50 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A visitor may itself be waiting for the forking thread, if that one is in a constructor. */
-#define LONGEST_FORK_WAIT (2 * GM_SECOND)
+/* Neither side waits for ever. A visitor may need the loader's lock from a thread that forks in a
+ * constructor, and another library's fork handler may need a lock from a would-be visitor. */
+#define LONGEST_WAIT GM_SECOND
 
-static atomic_uint visitors, forks;
+static atomic_uint forks;
+static _Atomic uint64_t latest_fork;
+static atomic_uint arrivals; /* visitors, and threads about to find that they must wait */
+static atomic_uint visitors;
 static GM_THREAD_LOCAL unsigned nesting;
-static GM_THREAD_LOCAL bool forking, gave_up;
+static GM_THREAD_LOCAL bool forking;
 static bool locks_may_be_held;
 
-static void step_out(void)
+static bool falls_to(atomic_uint *count, unsigned wanted, uint64_t deadline)
 {
-    visitors--;
+    for (unsigned value; (value = *count) > wanted;) {
+        uint64_t left = gm_less(deadline, gm_now());
+        if (!left)
+            return false;
+        gm_sleep_on(count, value, left);
+    }
+    return true;
+}
+
+static void withdraw(void)
+{
+    arrivals--;
     if (forks)
-        gm_wake(&visitors, INT_MAX);
+        gm_wake(&arrivals, INT_MAX);
 }
 
 static void step_in(void)
 {
-    for (;;) {
-        visitors++;
-        unsigned pending = forks;
-        if (!pending || forking)
-            return;
-        step_out();
-        gm_sleep_on(&forks, pending, 0);
+    arrivals++;
+    for (bool patient = !forking; patient && forks; arrivals++) {
+        withdraw();
+        patient = falls_to(&forks, 0, latest_fork + 2 * LONGEST_WAIT);
     }
+    visitors++;
+}
+
+static void step_out(void)
+{
+    visitors--;
+    withdraw();
 }
 
 bool gm_loader_enter(struct gm_loader_visit *visit)
@@ -63,12 +82,9 @@ void gm_loader_leave(const struct gm_loader_visit *visit)
 static void before_fork(void)
 {
     forking = true;
+    latest_fork = gm_now();
     forks++;
-    unsigned own = nesting > 0, inside;
-    uint64_t deadline = gm_now() + LONGEST_FORK_WAIT;
-    while ((inside = visitors) > own && gm_now() < deadline)
-        gm_sleep_on(&visitors, inside, LONGEST_FORK_WAIT / 8);
-    gave_up = inside > own;
+    falls_to(&arrivals, nesting > 0, latest_fork + LONGEST_WAIT);
 }
 
 static void in_parent(void)
@@ -82,8 +98,8 @@ static void in_child(void)
 {
     forking = false;
     forks = 0;
-    visitors = nesting > 0;
-    locks_may_be_held |= gave_up;
+    locks_may_be_held |= visitors > (nesting > 0);
+    arrivals = visitors = nesting > 0;
 }
 
 /* Not at first use: a fork that had already begun would skip the handlers. */

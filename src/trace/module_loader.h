@@ -11,7 +11,8 @@ struct gm_loader_visit {
 
 /* These bracket code that takes the loader's locks or libunwind's, which a forked child would
  * inherit held: fork waits for visits to end. A visit keeps errno, cannot be cancelled, and may
- * nest. Entering fails only in a child whose fork gave up waiting; do not leave then. */
+ * nest. Entering fails only in a child that was forked during a visit all the same; do not leave
+ * then. */
 bool gm_loader_enter(struct gm_loader_visit *visit);
 void gm_loader_leave(const struct gm_loader_visit *visit);
 

@@ -83,7 +83,8 @@ static int sight(struct dl_phdr_info *image, size_t size, void *argument)
     /* Free-threaded builds, and those that trace references, have larger object headers. */
     seen->other_layout = gm_image_export(image, "_Py_MergeZeroLocalRefcount") ||
                          gm_image_export(image, "_Py_ForgetReference");
-    /* Py_Version came with 3.11. Py_GetVersion cannot be called while the library is loading. */
+    /* Py_Version came with 3.11 and PyIter_Send with 3.10. The library may still be loading, so
+     * Py_GetVersion cannot be called. */
     seen->is_3_10 = !seen->version && gm_image_export(image, "PyIter_Send");
     return 1;
 }

@@ -23,11 +23,12 @@ struct gm_python;
 /* NULL unless a supported interpreter is loaded. */
 extern const struct gm_python *_Atomic gm_python;
 
-/* Updates gm_python. `changes` counts the modules loaded and unloaded so far. Call it within a
+/* Updates gm_python. `changes` is from gm_images_count. Call it within a
  * loader visit. */
 void gm_python_look(uint64_t changes);
 
-/* Gives no frames before the interpreter starts, once it is finalising, or on a foreign thread. */
+/* Gives no frames before the interpreter starts or once it is finalising. Call it only with the
+ * interpreter's code on the stack: otherwise its library may be half loaded or on its way out. */
 void gm_python_read(const struct gm_python *python, struct gm_python_stack *stack);
 
 void gm_python_after_fork(void);

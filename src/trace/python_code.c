@@ -210,7 +210,8 @@ const struct gm_frame *gm_python_frame(const struct gm_code_layout *layout, cons
                     (uint32_t)instruction;
     hash = hash_ending(hash_ending(hash, &position->name, 16), &position->file, 32);
     const struct known_position *known = gm_set_find(&positions, hash, position_matches, position);
-    if (gm_unlikely(!known)) {
+    /* A program can generate code for ever. */
+    if (gm_unlikely(!known) && positions.count < 2 * GM_MOST_STACKS) {
         int saved = errno;
         known = gm_set_intern(&positions, hash, position_matches, create_position, &wanted);
         errno = saved;

@@ -27,7 +27,7 @@ static inline int32_t gm_int_at(const void *object, size_t offset)
     return value;
 }
 
-/* `instruction` counts two-byte code units. NULL if memory runs out. */
+/* `instruction` counts two-byte code units. NULL if memory runs out or too many are known. */
 const struct gm_frame *gm_python_frame(const struct gm_code_layout *layout, const void *code,
                                        int32_t instruction);
 

@@ -30,9 +30,11 @@ struct stored_stack {
 struct draft {
     const struct gm_frame **end;
     uint64_t hash;
-    unsigned room;                                    /* for native frames */
-    const struct gm_python_call *python, *python_end; /* those not placed yet */
-    bool in_python, python_cut;
+    unsigned room; /* for native frames */
+    bool cut;
+    const struct gm_python *unread;                   /* the interpreter, until it has been asked */
+    struct gm_python_stack *calls;                    /* its answer */
+    const struct gm_python_call *python, *python_end; /* the calls not placed yet */
 };
 
 static struct gm_set stacks __attribute__((aligned(64)));
@@ -55,22 +57,38 @@ static GM_ALWAYS_INLINE bool add_python(struct draft *draft, uintptr_t limit)
     return draft->python != first;
 }
 
+static GM_ALWAYS_INLINE void read_python(struct draft *draft)
+{
+    gm_python_read(draft->unread, draft->calls);
+    draft->unread = NULL;
+    draft->cut |= draft->calls->cut;
+    if (draft->calls->depth > 0) {
+        draft->python = draft->calls->calls;
+        draft->python_end = draft->python + draft->calls->depth;
+    }
+}
+
 /* Adds the native frame whose stack space ends at `limit`, or the Python frames that it is running.
  * The interpreter's own frames are left out: they say nothing, and they change when it specialises
- * a call, which would split one Python line into several sites. False when the draft is full. */
+ * a call, which would split one Python line into several sites. False to end the walk. */
 static GM_ALWAYS_INLINE bool add_native(struct draft *draft, const struct gm_return *known,
                                         uintptr_t limit)
 {
-    if (draft->in_python) {
+    if (draft->unread && (known->role == GM_MODULE_PYTHON || known->role == GM_MODULE_WITH_PYTHON))
+        read_python(draft);
+    if (draft->python) {
         if (add_python(draft, limit - 1))
-            return !draft->python_cut || draft->python < draft->python_end;
+            return !draft->calls->cut || draft->python < draft->python_end;
         if (known->role == GM_MODULE_PYTHON)
             return true;
     }
     if (known->role == GM_MODULE_OWN)
         return true;
-    if (gm_unlikely(draft->room == 0))
-        return false;
+    if (gm_unlikely(draft->room == 0)) {
+        /* Python frames are counted apart, and there may be some further up. */
+        draft->cut = true;
+        return draft->unread != NULL;
+    }
     draft->room--;
     append(draft, known->frame);
     return true;
@@ -179,7 +197,7 @@ static GM_ALWAYS_INLINE bool walk(struct draft *draft, uint64_t generation)
 static GM_COLD bool walk_with_libc(struct draft *draft, uintptr_t first_pc, uint64_t generation)
 {
     void *addresses[MOST_LIBC_FRAMES];
-    int wanted = draft->in_python ? MOST_LIBC_FRAMES : (int)draft->room + 32;
+    int wanted = draft->unread ? MOST_LIBC_FRAMES : (int)draft->room + 32;
     struct gm_loader_visit visit;
     if (!gm_loader_enter(&visit))
         return false;
@@ -239,15 +257,9 @@ static GM_ALWAYS_INLINE struct gm_stack *
 capture(const struct gm_python *python, uint64_t generation, uintptr_t first_pc, bool last_try)
 {
     const struct gm_frame *frames[GM_MAX_STACK_DEPTH + GM_MOST_PYTHON_FRAMES];
-    struct draft draft = {.end = frames, .room = gm_options.stack_depth};
     struct gm_python_stack calls;
-    if (python) {
-        gm_python_read(python, &calls);
-        draft.python = calls.calls;
-        draft.python_end = calls.calls + calls.depth;
-        draft.in_python = calls.depth > 0;
-        draft.python_cut = calls.cut;
-    }
+    struct draft draft = {
+        .end = frames, .room = gm_options.stack_depth, .unread = python, .calls = &calls};
     bool whole;
     if (gm_likely(!uses_libc)) {
         whole = walk(&draft, generation);
@@ -259,9 +271,8 @@ capture(const struct gm_python *python, uint64_t generation, uintptr_t first_pc,
     }
     add_python(&draft, UINTPTR_MAX);
 
-    struct gm_stack like = {.depth = (uint16_t)(draft.end - frames),
-                            .cut = !whole || draft.python_cut,
-                            .frames = frames};
+    struct gm_stack like = {
+        .depth = (uint16_t)(draft.end - frames), .cut = !whole || draft.cut, .frames = frames};
     struct stored_stack *stored = gm_set_find(&stacks, draft.hash, stack_matches, &like);
     if (gm_likely(stored))
         return &stored->stack;

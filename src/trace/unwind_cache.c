@@ -11,29 +11,20 @@ struct gm_returns gm_returns;
 static struct gm_lock update_lock;
 static _Atomic uint64_t changes_seen;
 
-static int copy_first(struct dl_phdr_info *image, size_t size, void *copy)
-{
-    (void)size;
-    *(struct dl_phdr_info *)copy = *image;
-    return 1;
-}
-
 void gm_returns_refresh(void)
 {
     struct gm_loader_visit visit;
     if (!gm_loader_enter(&visit))
         return;
-    struct dl_phdr_info counts;
-    dl_iterate_phdr(copy_first, &counts);
-    uint64_t changes = counts.dlpi_adds + counts.dlpi_subs, generation = counts.dlpi_subs + 1;
-    if (changes > changes_seen) {
-        gm_python_look(changes);
-        if (generation > gm_returns.generation)
+    struct gm_image_counts counts = gm_images_count();
+    if (counts.changes > changes_seen) {
+        gm_python_look(counts.changes);
+        if (counts.unloads > gm_returns.generation)
             gm_unwinder_forget();
         gm_lock(&update_lock);
-        if (changes > changes_seen) {
-            gm_returns.generation = generation;
-            changes_seen = changes;
+        if (counts.changes > changes_seen) {
+            gm_returns.generation = counts.unloads;
+            changes_seen = counts.changes;
         }
         gm_unlock(&update_lock);
     }

@@ -22,7 +22,7 @@ struct gm_return {
 
 struct gm_returns {
     struct gm_set set;
-    /* One more than the number of modules unloaded so far; 0 before the first capture. */
+    /* Grows when a module is unloaded; 0 before the first capture. */
     _Atomic uint64_t generation;
     atomic_uint closing; /* calls of dlclose under way */
 } __attribute__((aligned(64)));

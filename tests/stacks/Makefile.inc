@@ -1,0 +1,19 @@
+TESTS += tests/stacks/walker.bats
+EXTRA_DIST += tests/stacks/plugin.c tests/stacks/stacks.bash
+
+check_PROGRAMS += tests/stacks/capture tests/stacks/describe
+tests_stacks_capture_SOURCES = tests/stacks/capture.c
+tests_stacks_capture_CFLAGS = $(AM_CFLAGS) -g
+tests_stacks_capture_LDADD = src/libinternal.a
+tests_stacks_describe_SOURCES = tests/stacks/describe.c
+tests_stacks_describe_CFLAGS = $(AM_CFLAGS) -g
+tests_stacks_describe_LDFLAGS = -Wl,--wrap=dl_iterate_phdr,--wrap=dlopen
+tests_stacks_describe_LDADD = src/libinternal.a
+
+check_PROGRAMS += tests/stacks/bystander tests/stacks/host
+tests_stacks_bystander_SOURCES = tests/stacks/bystander.cc tests/stacks/cuda_start.h
+tests_stacks_bystander_CXXFLAGS = $(AM_CXXFLAGS) -g
+tests_stacks_bystander_LDFLAGS = -rdynamic
+tests_stacks_bystander_LDADD = $(SIM_DRIVER_LIBS)
+tests_stacks_host_SOURCES = tests/stacks/host.c
+tests_stacks_host_LDADD = $(SIM_DRIVER_LIBS)

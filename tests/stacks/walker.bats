@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# The stack walker and the symboliser on their own.
+
+load ../helpers
+load stacks
+
+@test "stacks through every shape of frame agree with libgcc's unwinder, on four threads" {
+    plain "$PROGRAMS/capture" mixed_frames
+}
+
+@test "so do stacks from libc's backtrace, which are cut as exactly" {
+    hide libunwind.so.8
+    plain LD_LIBRARY_PATH=hidden "$PROGRAMS/capture" mixed_frames
+    plain LD_LIBRARY_PATH=hidden "$PROGRAMS/capture" cuts
+}
+
+@test "a stack is marked as cut exactly when it is deeper than the limit" {
+    plain "$PROGRAMS/capture" cuts
+}
+
+@test "past the limit new stacks share one record, and old ones keep theirs" {
+    plain "$PROGRAMS/capture" overflow
+}
+
+@test "a stack goes on through a signal handler" {
+    plain "$PROGRAMS/capture" signal_handler
+}
+
+@test "a coroutine with a small stack is walked and named" {
+    plain "$PROGRAMS/capture" coroutine
+}
+
+@test "generated code is crossed by its frame pointer, and a false one ends the stack" {
+    plain "$PROGRAMS/capture" generated_code
+}
+
+@test "loading the unwinder keeps errno and a pending dlerror, and a failure adds none" {
+    plain "$PROGRAMS/capture" keeps_errors
+    plain "$PROGRAMS/capture" leaves_no_error
+}
+
+@test "a child forked while another thread unwinds can dlopen and unwind" {
+    plain "$PROGRAMS/capture" forks
+}
+
+@test "a fork handler that waits for a capturing thread does not hang" {
+    plain "$PROGRAMS/capture" fork_handler_needs_capturer
+}
+
+@test "a stack seen before needs neither the loader nor the heap" {
+    plain "$PROGRAMS/describe" hits_need_no_loader
+}
+
+@test "function names need no loader call" {
+    plain "$PROGRAMS/describe" names_need_no_loader
+}
+
+@test "when the time for debug information runs out, names remain and a warning says so" {
+    plain "$PROGRAMS/describe" time_budget
+}
+
+@test "every failed allocation is survived, and gives no wrong name" {
+    run plain "$PROGRAMS/describe" failed_allocations
+    ((status != 77)) || skip "a sanitizer owns malloc"
+    same "$status $output" "0 "
+}
+
+@test "damaged and truncated files are survived" {
+    plugin plugin.so
+    plain "$PROGRAMS/describe" damaged_files
+}
