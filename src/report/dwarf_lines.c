@@ -31,7 +31,8 @@ struct libdw {
 };
 
 enum {
-    DEEPEST_SCOPE = 128
+    DEEPEST_SCOPE = 128,
+    SPARE_BYTES = 100000
 };
 
 /* Debugging entries, found by the addresses of their code. */
@@ -88,6 +89,18 @@ __attribute__((noreturn)) static void out_of_memory(void)
     longjmp(give_up, 1);
 }
 
+/* A few small allocations inside libdw, and that of its thread-local variables, abort if they fail.
+ */
+static bool has_spare_memory(void)
+{
+    void *volatile spare = malloc(SPARE_BYTES);
+    bool has_it = spare != NULL;
+    free(spare);
+    if (!has_it)
+        gm_note_no_memory();
+    return has_it;
+}
+
 static void check_time(void)
 {
     if (gm_now() > time_limit)
@@ -101,7 +114,7 @@ struct gm_dwarf *gm_dwarf_open(const struct gm_elf *elf)
         gm_note_no_memory();
         return NULL;
     }
-    dwarf->handle = dw.dwarf_begin(elf->fd, DWARF_C_READ);
+    dwarf->handle = has_spare_memory() ? dw.dwarf_begin(elf->fd, DWARF_C_READ) : NULL;
     if (!dwarf->handle) {
         free(dwarf);
         return NULL;
@@ -296,7 +309,7 @@ size_t gm_dwarf_describe(struct gm_dwarf *dwarf, uint64_t offset, uint64_t deadl
 {
     /* libdw maps the file, and would fault if it had been cut short since. */
     struct stat status;
-    if (dwarf->broken ||
+    if (dwarf->broken || !has_spare_memory() ||
         (stat(dwarf->path, &status) == 0 && gm_file_stamp(&status) != dwarf->stamp))
         return 0;
     time_limit = deadline;

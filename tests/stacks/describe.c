@@ -7,6 +7,7 @@
 #include "trace/stack_frames.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/syscall.h>
@@ -28,25 +29,35 @@ void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t nmemb, size_t size);
 void *__libc_realloc(void *ptr, size_t size);
 
-static bool fails(void)
+extern char __executable_start[], etext[];
+
+/* Trouble starts at one of our own allocations. If it lasts, libc and libdw meet it too. */
+static bool fails_for(const char *caller)
 {
-    long index = allocations++;
-    return failing >= 0 && (index == failing || (fails_from_then_on && index > failing));
+    bool own = caller >= __executable_start && caller < etext;
+    allocations += own;
+    bool fails = failing >= 0 && allocations > failing &&
+                 (fails_from_then_on || (own && allocations == failing + 1));
+    if (fails)
+        errno = ENOMEM;
+    return fails;
 }
+
+#define FAILS() fails_for(__builtin_return_address(0))
 
 void *malloc(size_t size)
 {
-    return fails() ? NULL : __libc_malloc(size);
+    return FAILS() ? NULL : __libc_malloc(size);
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-    return fails() ? NULL : __libc_calloc(nmemb, size);
+    return FAILS() ? NULL : __libc_calloc(nmemb, size);
 }
 
 void *realloc(void *ptr, size_t size)
 {
-    return fails() ? NULL : __libc_realloc(ptr, size);
+    return FAILS() ? NULL : __libc_realloc(ptr, size);
 }
 #endif
 

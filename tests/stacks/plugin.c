@@ -13,7 +13,11 @@ typedef void allocator(size_t bytes);
 
 static void INNER(allocator *allocate, size_t bytes);
 
-void plugin_run(allocator *allocate, size_t bytes)
+#ifdef __cplusplus
+extern "C"
+#endif
+    void
+    plugin_run(allocator *allocate, size_t bytes)
 {
     INNER(allocate, bytes); /* calls inner */
     __asm__ volatile("");
