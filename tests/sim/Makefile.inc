@@ -50,11 +50,21 @@ tests_sim_libcuda_so_1_SOURCES = \
 	tests/sim/driver/work.c \
 	tests/sim/formats.h \
 	tests/sim/gpusim.h
+nodist_tests_sim_libcuda_so_1_SOURCES = tests/sim/public_functions.c
 # Without -Bsymbolic its look-ups would return a preloaded library's functions.
 tests_sim_libcuda_so_1_LDFLAGS = $(SHARED) -Wl,-soname,libcuda.so.1 -Wl,-Bsymbolic -Wl,-z,nodelete
 tests_sim_libcuda_so_1_LDADD = -ldl
 
 EXTRA_DIST += tests/sim/driver/.clang-format
+
+CLEANFILES += tests/sim/public_functions.c
+tests/sim/public_functions.c:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
+	    echo '#include "sim/driver/entry.h"'; \
+	    echo 'const struct public_function public_functions[] = {'; \
+	    sed -n 's/.*\*PFN_\(cu[A-Za-z0-9]*\)_v\([0-9]*\)).*/{"\1", \2},/p' \
+	        $(CUDA_HOME)/include/cudaTypedefs.h; \
+	    echo '{NULL, 0}};'; } >$@
 
 SIM_RUNTIME_FILES = \
 	tests/sim/runtime/copy.c \

@@ -29,6 +29,12 @@ struct entry_point {
     uint64_t calls;
 };
 
+/* Every variant of every function in the toolkit's headers, then a NULL name. make generates it. */
+extern const struct public_function {
+    const char *name;
+    int version;
+} public_functions[];
+
 /* The linker makes these. */
 extern struct entry_point *const __start_sim_entries[] __attribute__((visibility("hidden")));
 extern struct entry_point *const __stop_sim_entries[] __attribute__((visibility("hidden")));

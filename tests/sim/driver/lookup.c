@@ -44,6 +44,28 @@ static CUresult future_variant(uintptr_t tag, uintptr_t a, uintptr_t b, uintptr_
     return present(a, b, c, d, e);
 }
 
+static CUresult not_modelled(void)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+/* Clients check that a driver has every function of its version, even ones that they never call. */
+static void *find_function(const char *name, int version, bool per_thread)
+{
+    if (version == GPUSIM_FUTURE_VERSION && settings.future && strcmp(name, settings.future) == 0)
+        return future_variant;
+    const struct entry_point *entry = per_thread ? newest_variant(name, version, true) : NULL;
+    if (!entry)
+        entry = newest_variant(name, version, false);
+    if (entry)
+        return entry->function;
+    for (const struct public_function *each = public_functions; each->name; each++) {
+        if (each->version <= version && strcmp(each->name, name) == 0)
+            return not_modelled;
+    }
+    return NULL;
+}
+
 API(GetProcAddress, _v2, 12000, NOTHING,
     (const char *name, void **out, int version, cuuint64_t flags,
      CUdriverProcAddressQueryResult *status),
@@ -51,21 +73,12 @@ API(GetProcAddress, _v2, 12000, NOTHING,
 {
     REQUIRE(name && out && version <= settings.version);
     REQUIRE(flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
-    const struct entry_point *entry = NULL;
-    if (flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
-        entry = newest_variant(name, version, true);
-    if (!entry)
-        entry = newest_variant(name, version, false);
-
-    *out = entry ? entry->function : NULL;
-    if (entry && version == GPUSIM_FUTURE_VERSION && settings.future &&
-        strcmp(name, settings.future) == 0)
-        *out = future_variant;
+    *out = find_function(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     if (!status)
         return CUDA_SUCCESS;
-    if (entry)
+    if (*out)
         *status = CU_GET_PROC_ADDRESS_SUCCESS;
-    else if (newest_variant(name, settings.version, false))
+    else if (find_function(name, settings.version, false))
         *status = CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
     else
         *status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;

@@ -149,6 +149,9 @@ API(FuncGetAttribute, , 2020, INIT, (int *out, CUfunction_attribute attribute, C
     return PUT(out, attributes[attribute]);
 }
 
+ENTRY(KernelGetAttribute, , 12000, INIT,
+      (int *out, CUfunction_attribute attribute, CUfunction kernel, CUdevice device),
+      do_FuncGetAttribute(out, attribute, kernel));
 ENTRY(FuncSetAttribute, , 9000, INIT, (CUfunction handle, int attribute, int value),
       object_find(handle, FUNCTION) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE);
 
