@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "trace/module_image.h"
 #include "trace/python_code.h"
+#include "trace/stack_bounds.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ enum {
     OWNED_BY_GENERATOR = 1,
     OWNED_BY_EVALUATOR = 3, /* and above: a marker on the native stack, from 3.12 */
     FRAME_HEADER = 80,
-    WINDOW_BYTES = 2048,
+
     SMALLEST_PAGE = 4096,
     MOST_STEPS = 4 * GM_MOST_PYTHON_FRAMES,
 };
@@ -63,7 +64,7 @@ static GM_THREAD_LOCAL bool is_main_thread;
 struct sighting {
     struct gm_python python;
     const unsigned long *version;
-    bool is_3_10, other_layout;
+    bool is_3_10, free_threaded, traces_references;
 };
 
 static int sight(struct dl_phdr_info *image, size_t size, void *argument)
@@ -80,9 +81,8 @@ static int sight(struct dl_phdr_info *image, size_t size, void *argument)
     if (!python->is_finalizing)
         python->is_finalizing = gm_image_export(image, "_Py_IsFinalizing");
     seen->version = gm_image_export(image, "Py_Version");
-    /* Free-threaded builds, and those that trace references, have larger object headers. */
-    seen->other_layout = gm_image_export(image, "_Py_MergeZeroLocalRefcount") ||
-                         gm_image_export(image, "_Py_ForgetReference");
+    seen->free_threaded = gm_image_export(image, "_Py_MergeZeroLocalRefcount");
+    seen->traces_references = gm_image_export(image, "_Py_ForgetReference");
     /* Py_Version came with 3.11 and PyIter_Send with 3.10. The library may still be loading, so
      * Py_GetVersion cannot be called. */
     seen->is_3_10 = !seen->version && gm_image_export(image, "PyIter_Send");
@@ -95,8 +95,10 @@ static const struct layout *layout_for(const struct sighting *seen)
         RELEASE_CANDIDATE = 0xc0
     };
     unsigned long version = seen->version ? *seen->version : seen->is_3_10 ? 0x030a00f0 : 0;
-    if (seen->other_layout || (version & 0xf0) < RELEASE_CANDIDATE ||
-        !seen->python.is_initialized || !seen->python.is_finalizing || !seen->python.holds_gil)
+    /* These builds have larger object headers. */
+    bool other_layout = seen->free_threaded || (seen->traces_references && version < 0x030d0000);
+    if (other_layout || (version & 0xf0) < RELEASE_CANDIDATE || !seen->python.is_initialized ||
+        !seen->python.is_finalizing || !seen->python.holds_gil)
         return NULL;
     for (size_t i = 0; i < GM_COUNT(layouts); i++) {
         if (version >> 16 == (3U << 8 | layouts[i].minor))
@@ -135,8 +137,9 @@ void gm_python_look(uint64_t changes)
 struct reader {
     const struct gm_python *python;
     bool copies;
-    uintptr_t start, end;
-    char window[WINDOW_BYTES];
+    struct gm_stack_bounds native_stack; /* which nothing frees under us */
+    uintptr_t start, end;                /* of what the window shows */
+    char window[SMALLEST_PAGE + FRAME_HEADER];
 };
 
 static void start_reading(struct reader *reader, const struct gm_python *python)
@@ -148,13 +151,15 @@ static void start_reading(struct reader *reader, const struct gm_python *python)
     reader->python = python;
     reader->copies = !is_main_thread && python->layout->owner && !python->holds_gil();
     reader->start = reader->end = 0;
+    if (reader->copies)
+        reader->native_stack = gm_stack_bounds();
 }
 
 static bool fill_window(struct reader *reader, uintptr_t frame)
 {
     /* Callers' frames lie just below. */
     reader->end = frame + FRAME_HEADER;
-    reader->start = GM_MAX(reader->end - WINDOW_BYTES, frame & -(uintptr_t)SMALLEST_PAGE);
+    reader->start = frame & -(uintptr_t)SMALLEST_PAGE;
     struct iovec to = {reader->window, reader->end - reader->start};
     struct iovec from = {(void *)reader->start, to.iov_len};
     int saved = errno;
@@ -167,7 +172,9 @@ static bool fill_window(struct reader *reader, uintptr_t frame)
 
 static const char *view_frame(struct reader *reader, uintptr_t frame)
 {
-    if (reader->copies && (frame < reader->start || frame + FRAME_HEADER > reader->end) &&
+    if (!reader->copies || (frame >= reader->native_stack.here && frame < reader->native_stack.end))
+        return (const char *)frame;
+    if ((frame < reader->start || frame + FRAME_HEADER > reader->end) &&
         !fill_window(reader, frame))
         return NULL;
     return reader->copies ? reader->window + (frame - reader->start) : (const char *)frame;

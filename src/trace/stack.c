@@ -121,14 +121,15 @@ static struct gm_registers step_by_libunwind(struct gm_registers frame)
 
 /* For frames that a rule does not cover, and all that follow a guess. All zeros on failure. */
 static GM_COLD struct gm_registers step_warily(const struct gm_rule *rule,
-                                               struct gm_registers frame, uintptr_t *good_page)
+                                               struct gm_registers frame, bool certain,
+                                               uintptr_t *good_page)
 {
     static const struct gm_rule frame_record = {
         .kind = GM_RULE_FROM_FP, .sp_offset = 16, .pc_offset = 8, .saves_fp = true};
+    if (rule->kind == GM_RULE_NONE || (GM_FRAME_POINTERS_CHAIN && !certain))
+        rule = &frame_record;
     if (rule->kind == GM_RULE_COMPLEX)
         return step_by_libunwind(frame);
-    if (rule->kind == GM_RULE_NONE)
-        rule = &frame_record;
     uintptr_t base = rule->kind == GM_RULE_FROM_SP ? frame.sp : frame.fp;
     if (base % sizeof base != 0 || base - frame.sp > LARGEST_GUESSED_FRAME ||
         !gm_memory_readable(base + (uintptr_t)rule->pc_offset, good_page) ||
@@ -178,7 +179,7 @@ static GM_ALWAYS_INLINE bool walk(struct draft *draft, uint64_t generation)
         } else {
             uintptr_t sp = frame.sp;
             certain = certain && rule->kind == GM_RULE_COMPLEX;
-            frame = step_warily(rule, frame, &good_page);
+            frame = step_warily(rule, frame, certain, &good_page);
             if (!frame.pc) {
                 if (step > 0)
                     add_native(draft, known, sp);

@@ -264,8 +264,11 @@ struct gm_rule gm_unwinder_rule(const struct gm_registers *frame)
         return (struct gm_rule){.kind = planted ? GM_RULE_OUTERMOST : GM_RULE_NONE};
     }
     struct step step = step_from(*frame);
-    if (step.result == 0)
-        return (struct gm_rule){.kind = GM_RULE_OUTERMOST};
+    if (step.result == 0) {
+        /* libunwind 1.6 gives the same answer for a function that signs its return address. */
+        bool goes_on = GM_FRAME_POINTERS_CHAIN && frame->fp != 0;
+        return (struct gm_rule){.kind = goes_on ? GM_RULE_NONE : GM_RULE_OUTERMOST};
+    }
     struct gm_rule rule = {.kind = GM_RULE_COMPLEX};
     if (step.result < 0 || step.caller.sp - frame->sp > INT32_MAX ||
         !within_frame(step.pc_slot, frame, &step) ||

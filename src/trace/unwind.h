@@ -5,6 +5,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Whether every function keeps a frame pointer by custom, though not at a fixed place in its frame.
+ */
+#if defined(__aarch64__)
+#define GM_FRAME_POINTERS_CHAIN true
+#else
+#define GM_FRAME_POINTERS_CHAIN false
+#endif
+
 /* A frame at the moment of its call. `pc` is the return address. */
 struct gm_registers {
     uintptr_t pc, sp, fp;
@@ -15,7 +23,7 @@ enum gm_rule_kind {
     GM_RULE_FROM_FP,
     GM_RULE_OUTERMOST,
     GM_RULE_COMPLEX, /* a signal or realigned frame: only gm_unwinder_step can do it */
-    GM_RULE_NONE,    /* no unwind table covers the code */
+    GM_RULE_NONE,    /* no unwind table that libunwind can read covers the code */
 };
 
 /* How to get from a frame to its caller. For the first two kinds, the offsets are from that

@@ -17,3 +17,18 @@ tests_stacks_bystander_LDFLAGS = -rdynamic
 tests_stacks_bystander_LDADD = $(SIM_DRIVER_LIBS)
 tests_stacks_host_SOURCES = tests/stacks/host.c
 tests_stacks_host_LDADD = $(SIM_DRIVER_LIBS)
+
+EXTRA_PROGRAMS += tests/stacks/speed tests/stacks/libspeed.so
+CLEANFILES += tests/stacks/speed tests/stacks/libspeed.so
+EXTRA_DIST += tests/stacks/speed.py
+tests_stacks_speed_SOURCES = tests/stacks/speed.c
+tests_stacks_speed_LDADD = src/libinternal.a
+tests_stacks_libspeed_so_SOURCES = tests/stacks/speed.c
+tests_stacks_libspeed_so_LDFLAGS = $(SHARED)
+tests_stacks_libspeed_so_LDADD = src/libinternal.a
+
+BENCHMARKS += bench-stacks
+.PHONY: bench-stacks
+bench-stacks: tests/stacks/speed tests/stacks/libspeed.so
+	tests/stacks/speed
+	python3 $(srcdir)/tests/stacks/speed.py tests/stacks/libspeed.so

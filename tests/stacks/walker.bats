@@ -23,7 +23,7 @@ load stacks
 }
 
 @test "a stack goes on through a signal handler" {
-    plain "$PROGRAMS/capture" signal_handler
+    plain TSAN_OPTIONS=report_signal_unsafe=0 "$PROGRAMS/capture" signal_handler
 }
 
 @test "a coroutine with a small stack is walked and named" {
