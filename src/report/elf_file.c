@@ -88,21 +88,21 @@ void gm_elf_close(struct gm_elf *elf)
     free(elf->sections);
     free(elf->section_names);
     close(elf->fd);
-    elf->sections = NULL;
-    elf->section_names = NULL;
 }
 
 static bool open_elf(const char *path, struct gm_elf *elf)
 {
-    *elf = (struct gm_elf){0};
-    elf->fd = gm_open_regular(path, &elf->stamp, &elf->size);
-    if (elf->fd < 0)
+    struct gm_elf opened = {0};
+    opened.fd = gm_open_regular(path, &opened.stamp, &opened.size);
+    if (opened.fd < 0)
         return false;
-    elf->path = gm_intern_string(path);
-    if (elf->path && read_sections(elf))
-        return true;
-    gm_elf_close(elf);
-    return false;
+    opened.path = gm_intern_string(path);
+    if (!opened.path || !read_sections(&opened)) {
+        gm_elf_close(&opened);
+        return false;
+    }
+    *elf = opened;
+    return true;
 }
 
 const char *gm_elf_section_name(const struct gm_elf *elf, const Elf64_Shdr *section)
