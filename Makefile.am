@@ -53,6 +53,7 @@ include tests/growth/Makefile.inc
 include tests/api/Makefile.inc
 include tests/tuning/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/gpu/conformance/Makefile.inc
 include tests/gpu/Makefile.inc
 include tests/packaging/Makefile.inc
 
