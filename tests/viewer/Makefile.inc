@@ -1,0 +1,1 @@
+EXTRA_DIST += tests/viewer/builder.py tests/viewer/validate

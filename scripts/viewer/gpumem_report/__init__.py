@@ -1,0 +1,1 @@
+"""The viewer for gpumem reports: read, analyse, then render or export."""

@@ -1,0 +1,1 @@
+"""What a report means. Everything here returns data and prints nothing."""

@@ -1,0 +1,84 @@
+"""Add one site, object site or copy site to another, for grouping and for merging."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from ..model import CLASSES, USAGE, VERDICTS, Record
+
+_SUMS = (
+    *USAGE,
+    "saved_ns",
+    *("swept_blocks", "swept_bytes", "orphaned_blocks", "growth_per_second"),
+    *("created", "destroyed", "swept"),
+    *("calls", "bytes", "host_ns", "device_ns", "timed_calls", "timed_bytes"),
+)
+# High-water marks were reached at different moments, so they cannot be added.
+_LARGEST = ("peak_bytes", "max_size", "doublings", "stack_cut")
+_SMALLEST = ("min_size", "seconds_to_full")
+_POOL_SUMS = ("hits", "miss_ns", "release_ns", "releases", "wait_ns")
+
+
+def devices_of(record: Record) -> list[int]:
+    return list(
+        record.get("devices") or ([] if record.get("device") is None else [record["device"]])
+    )
+
+
+def usage_by_class(sites: list[Record]) -> Record:
+    classes = {name: dict.fromkeys(USAGE, 0) for name in CLASSES}
+    for site in sites:
+        usage = classes.setdefault(site["class"], dict.fromkeys(USAGE, 0))
+        for key in USAGE:
+            usage[key] += site[key]
+    return classes
+
+
+def _add_pool(total: Record, part: Record) -> Record:
+    added: Record = {key: total.get(key, 0) + part.get(key, 0) for key in _POOL_SUMS}
+    added["misses"] = dict(Counter(total.get("misses")) + Counter(part["misses"]))
+    added["peak_slack_bytes"] = max(each.get("peak_slack_bytes", 0) for each in (total, part))
+    return added
+
+
+class Sum:
+    """A running total of records. Words and the series are those of the worst one added."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._worst: Record = {}
+        self._severity = (-len(VERDICTS) - 1, 0)
+        self._figures: Record = {}
+        self._devices: set[int] = set()
+        self._processes: list[int] = []
+
+    def add(self, record: Record, amount: int) -> None:
+        self.count += 1
+        verdict = record.get("verdict")
+        severity = (-(VERDICTS.index(verdict) if verdict in VERDICTS else len(VERDICTS)), amount)
+        if severity > self._severity:
+            self._worst, self._severity = record, severity
+        figures = self._figures
+        for key in _SUMS:
+            if (value := record.get(key)) is not None:
+                figures[key] = figures.get(key, 0) + value
+        for keys, pick in ((_LARGEST, max), (_SMALLEST, min)):
+            for key in keys:
+                if (value := record.get(key)) is not None:
+                    figures[key] = pick(figures.get(key, value), value)
+        if "pool" in record:
+            figures["pool"] = _add_pool(figures.get("pool", {}), record["pool"])
+        if "size_histogram" in record:
+            buckets = Counter(dict(figures.get("size_histogram", ())))
+            buckets.update(dict(record["size_histogram"]))
+            figures["size_histogram"] = sorted(map(list, buckets.items()))
+        self._devices.update(devices_of(record))
+        self._processes += record.get("processes", ())
+
+    def total(self) -> Record:
+        total = {**self._worst, **self._figures}
+        if len(self._devices) > 1:
+            total.update(device=None, devices=sorted(self._devices))
+        if self._processes:
+            total["processes"] = sorted(set(self._processes))
+        return total

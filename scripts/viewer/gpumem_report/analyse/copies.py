@@ -1,0 +1,149 @@
+"""Which copies cost the most, and what the figures say about making them cheaper."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .. import text
+from ..model import Record
+from .view import View
+
+_LARGE = 1 << 20
+_TINY = 16 << 10
+_MANY = 100
+# Queueing a copy takes a few microseconds; a call that takes much longer was waiting.
+_STAGING_NS = 20_000
+_WAITING_NS = 100_000
+
+
+class Advice(NamedTuple):
+    action: str  # "pin", "batch" or "unblock"
+    text: str
+
+
+class Copy(NamedTuple):
+    record: Record
+    bytes_per_second: float | None
+    advice: list[Advice]
+
+
+def _is_async(copy: Record) -> bool:
+    return bool(copy.get("async", "Async" in copy["api"]))
+
+
+def _time_ns(copy: Record) -> int:
+    return int(max(copy["host_ns"], copy["device_ns"] or 0))
+
+
+def _bandwidth(copy: Record) -> float | None:
+    if copy["device_ns"]:
+        return float(copy.get("timed_bytes", copy["bytes"]) / copy["device_ns"] * 1e9)
+    # These return before the data has moved, so their host time says nothing of its speed.
+    if _is_async(copy) or copy["direction"] in ("DtoD", "PtoP") or not copy["host_ns"]:
+        return None
+    return float(copy["bytes"] / copy["host_ns"] * 1e9)
+
+
+def _calls_between(copy: Record, above: int, up_to: float) -> int:
+    histogram = copy.get("size_histogram") or [[copy["bytes"] / copy["calls"], copy["calls"]]]
+    return int(sum(calls for bound, calls in histogram if above < bound <= up_to))
+
+
+def _pinned_speeds(copies: list[Record]) -> dict[str, float]:
+    """The best that this run's large pinned copies did, in each direction."""
+    speeds: dict[str, float] = {}
+    for copy in copies:
+        if not copy["pageable"] and copy["bytes"] >= _LARGE * copy["calls"]:
+            speeds[copy["direction"]] = max(speeds.get(copy["direction"], 0), _bandwidth(copy) or 0)
+    return speeds
+
+
+def _pin(copy: Record, pinned_speed: float) -> Advice | None:
+    large = _calls_between(copy, _LARGE // 2, float("inf"))
+    if not copy["pageable"] or copy["direction"] not in ("HtoD", "DtoH") or not large:
+        return None
+    words = (
+        f"moves {text.size(copy['bytes'])} through pageable memory, in "
+        f"{text.count(large, 'large copy', 'large copies')}, taking "
+        f"{text.nanoseconds(_time_ns(copy))}."
+    )
+    pinned_ns = copy["bytes"] / pinned_speed * 1e9 if pinned_speed else float("inf")
+    if pinned_ns < _time_ns(copy):
+        words += (
+            f" At the {text.rate(pinned_speed)} of this run's pinned copies it would take about "
+            f"{text.nanoseconds(pinned_ns)}."
+        )
+    return Advice(
+        "pin", f"{words} Use a pinned buffer (cudaMallocHost or cudaHostRegister), made once."
+    )
+
+
+def _batch(copy: Record) -> Advice | None:
+    tiny = _calls_between(copy, -1, _TINY)
+    if tiny < _MANY or 2 * tiny < copy["calls"]:
+        return None
+    return Advice(
+        "batch",
+        f"makes {tiny:,} tiny copies of at most {text.size(_TINY)}, and each call costs "
+        f"{text.nanoseconds(copy['host_ns'] / copy['calls'])} however little it moves. Batch them: "
+        "gather the data and make one copy.",
+    )
+
+
+def _unblock(copy: Record) -> Advice | None:
+    host_each = copy["host_ns"] / copy["calls"]
+    device_each = (copy["device_ns"] or 0) / (copy.get("timed_calls") or copy["calls"])
+    if not _is_async(copy):
+        return None
+    if copy["pageable"] and host_each >= _STAGING_NS:
+        remedy = "The host buffer is pageable; only a pinned one lets the call return at once."
+    elif device_each and host_each >= max(_WAITING_NS, device_each / 2):
+        remedy = "Look for a full stream queue, or for work on the default stream ahead of it."
+    else:
+        return None
+    return Advice(
+        "unblock",
+        f"makes async copies that blocked the host for {text.nanoseconds(host_each)} each, "
+        f"{text.nanoseconds(copy['host_ns'])} in all. {remedy}",
+    )
+
+
+def analyse_copies(view: View) -> list[Copy]:
+    """The copy sites, by time."""
+    pinned = _pinned_speeds(view.report.copies)
+    records = view.grouped(view.copies, lambda copy: int(copy["calls"]))
+    copies = []
+    for copy in sorted(records, key=_time_ns, reverse=True):
+        advice = (_pin(copy, pinned.get(copy["direction"], 0)), _batch(copy), _unblock(copy))
+        copies.append(Copy(copy, _bandwidth(copy), [each for each in advice if each]))
+    return copies
+
+
+def timing_note(view: View) -> str | None:
+    """Why device times are missing, if any are."""
+    cupti = view.report.document.get("cupti", {})
+    if dropped := cupti.get("dropped_records"):
+        return f"CUPTI dropped {text.count(dropped, 'record')}, so device times miss those copies."
+    if all(copy["device_ns"] is not None for copy in view.copies):
+        return None
+    why = ": ".join(filter(None, (cupti.get("state"), cupti.get("reason"))))
+    return (
+        f"Device times are missing{f' (CUPTI {why})' if why else ''}, so bandwidth comes from host "
+        "time, and only for calls that wait for their data."
+    )
+
+
+def on_copies(view: View, copies: list[Copy]) -> list[str]:
+    """The costliest site for each sort of advice."""
+    if not copies:
+        return ["No copy was recorded."]
+    first: dict[str, str] = {}
+    for copy in copies:
+        for advice in copy.advice:
+            if advice.action not in first:
+                first[advice.action] = f"{view.label(copy.record)} {advice.text}"
+    worst = copies[0].record
+    return list(first.values()) or [
+        f"{view.label(worst)} takes the most time: {text.nanoseconds(_time_ns(worst))} for "
+        f"{text.size(worst['bytes'])}. Nothing stands out, so only moving less would help."
+    ]

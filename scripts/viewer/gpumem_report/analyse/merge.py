@@ -1,0 +1,313 @@
+"""Join the reports of a job into one, a report at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
+from typing import TypeVar
+
+from ..model import USAGE, Record, Report, is_fatal, leaked
+from .combine import Sum, devices_of, usage_by_class
+from .trends import Trend, judge
+
+_Key = TypeVar("_Key")
+
+# What, besides the stack, makes two records the same.
+_IDENTITY = {
+    "sites": ("api", "kind", "region", "overflow"),
+    "objects": ("type", "api"),
+    "copies": ("api", "direction", "pageable", "async", "region"),
+}
+
+
+def _number(table: dict[_Key, int], key: _Key) -> int:
+    return table.setdefault(key, len(table))
+
+
+def _own_member(report: Report, growing: bool) -> Record:
+    """What the merged report keeps about one process, in that process's own numbering."""
+    uses = {
+        device["index"]: {
+            "index": device["index"],
+            "peak_live_bytes": device["peak_live_bytes"],
+            "allocations": 0,
+            "contexts": [],
+        }
+        for device in report.devices
+    }
+    for site in report.sites:
+        if site["device"] in uses:
+            uses[site["device"]]["allocations"] += site["allocations"]
+    for index, record in enumerate(report.objects):
+        if record["type"] == "context" and record.get("device") in uses:
+            uses[record["device"]]["contexts"].append(index)
+    failed = [failure.get("seconds", 0) for failure in report.failures if is_fatal(failure)]
+    return {
+        **report.process,
+        "file": report.name,
+        "state": report.document["state"],
+        "totals": report.totals,
+        "growing": growing,
+        "out_of_memory_seconds": min(failed, default=None),
+        "devices": [
+            use
+            for use in uses.values()
+            if use["peak_live_bytes"] or use["allocations"] or use["contexts"]
+        ],
+    }
+
+
+class _Stacks:
+    """The merged frame and module tables."""
+
+    def __init__(self) -> None:
+        self.frames: list[Record] = []
+        self.modules: dict[tuple[str | None, str | None], int] = {}
+        self._frames: dict[Hashable, int] = {}
+        self._calls: dict[Hashable, int] = {}
+
+    def calls(self, report: Report) -> list[int]:
+        """A number for each frame's call instruction, the same in every process and snapshot."""
+        modules = [each.get("build_id") or each["path"] for each in report.document["modules"]]
+        numbers = []
+        for frame in report.document["frames"]:
+            module, offset = frame.get("module"), frame.get("offset")
+            if frame.get("inlined"):
+                numbers.append(0)  # a snapshot does not have these
+            elif module is None or offset is None:
+                key = (frame.get("function"), frame.get("file"), frame.get("line"))
+                numbers.append(1 + _number(self._calls, key))
+            else:
+                numbers.append(1 + _number(self._calls, (modules[module], offset)))
+        return numbers
+
+    def copy(self, report: Report, stack: list[int]) -> list[int]:
+        copied = []
+        for index in stack:
+            frame, record = report.frames[index], report.document["frames"][index]
+            copied.append(_number(self._frames, frame))
+            if copied[-1] == len(self.frames):
+                module = None
+                if record.get("module") is not None:
+                    module = _number(self.modules, (frame.module, frame.build_id))
+                self.frames.append({**record, "module": module})
+        return copied
+
+
+class _Slot:
+    def __init__(self, index: int) -> None:
+        self.index = index
+        self.sum = Sum()
+        self.stack: list[int] | None = None
+        self.has_lines = False
+
+
+class Merger:
+    """Memory grows with the number of distinct sites, not with the reports added.
+
+    Processes peak at different moments, so every "bytes_at_peak", and the timeline, are those of
+    the one process that peaked highest.
+    """
+
+    def __init__(self, devices_apart: Sequence[int] = ()) -> None:
+        """Sites add up across devices, except those in `devices_apart`."""
+        self._apart = set(devices_apart)
+        self._stacks = _Stacks()
+        self._slots: dict[str, dict[Hashable, _Slot]] = {table: {} for table in _IDENTITY}
+        self._members: list[Record] = []
+        self._devices: dict[Hashable, Record] = {}
+        self._device_indexes: set[int] = set()
+        self._failures: list[Record] = []
+        self._trends: dict[Hashable, Trend] = {}
+        self._pool: Record = {}
+        self._warnings: dict[str, None] = {}
+        self._shared: Record = {}
+        self._highest: Record = {}
+        self._at_peak: dict[int, int] = {}
+
+    def _match_devices(self, report: Report) -> dict[int, int]:
+        """Job-wide numbers for a report's devices: CUDA_VISIBLE_DEVICES renumbers them."""
+        numbers = {}
+        for device in report.devices:
+            host = device.get("host", report.process["host"])
+            key = device.get("uuid") or (host, device["index"])
+            if key not in self._devices:
+                index = device["index"]
+                if index in self._device_indexes:
+                    index = len(self._device_indexes)
+                while index in self._device_indexes:
+                    index += 1
+                self._device_indexes.add(index)
+                self._devices[key] = {
+                    **{name: device.get(name) for name in ("name", "uuid", "total_bytes")},
+                    "index": index,
+                    "host": host,
+                    "peak_live_bytes": 0,
+                }
+            known = self._devices[key]
+            known["peak_live_bytes"] = max(known["peak_live_bytes"], device["peak_live_bytes"])
+            numbers[device["index"]] = known["index"]
+        return numbers
+
+    def _processes(self, own: Iterable[int] | None) -> list[int]:
+        return [len(self._members) + index for index in own or (0,)]
+
+    def _add_records(
+        self, report: Report, table: str, calls: list[int], devices: dict[int, int]
+    ) -> list[int]:
+        """Returns the merged index of each record."""
+        slots, indexes = self._slots[table], []
+        for record in report.document[table]:
+            on = [devices.get(device, device) for device in devices_of(record)]
+            key = (
+                *map(record.get, _IDENTITY[table]),
+                frozenset(self._apart.intersection(on)) if self._apart else None,
+                *filter(None, map(calls.__getitem__, record["stack"])),
+            )
+            slot = slots.get(key) or slots.setdefault(key, _Slot(len(slots)))
+            if slot.stack is None or (report.exited and not slot.has_lines):
+                slot.stack = self._stacks.copy(report, record["stack"])
+                slot.has_lines = report.exited
+            part = {**record, "processes": self._processes(record.get("processes"))}
+            part.update({"devices": on} if len(on) > 1 else {"device": on[0] if on else None})
+            slot.sum.add(part, record["bytes"] if table == "copies" else leaked(record))
+            indexes.append(slot.index)
+        return indexes
+
+    def _add_failures(self, report: Report, sites: list[int], devices: dict[int, int]) -> None:
+        for failure in report.failures:
+            copied = {**failure, "process": len(self._members) + failure.get("process", 0)}
+            for key in ("stack", "earlier_free_stack"):
+                if failure.get(key):
+                    copied[key] = self._stacks.copy(report, failure[key])
+            if failure.get("device") in devices:
+                copied["device"] = devices[failure["device"]]
+            if failure.get("site") is not None:
+                copied["site"] = sites[failure["site"]]
+            if "holders" in failure:
+                copied["holders"] = [
+                    {**holder, "site": sites[holder["site"]]} for holder in failure["holders"]
+                ]
+            self._failures.append(copied)
+
+    def _add_trend(self, trend: Trend) -> None:
+        key = (trend.subject, trend.name, trend.verdict, not trend.sites and trend.device)
+        if known := self._trends.get(key):
+            larger = max(known, trend, key=lambda each: each.bytes)
+            # Every process on a device sees the same unexplained bytes.
+            if trend.subject != "device":
+                speed = (known.growth_per_second or 0) + (trend.growth_per_second or 0)
+                larger = larger._replace(
+                    bytes=known.bytes + trend.bytes, growth_per_second=speed or None
+                )
+            known.processes.extend(trend.processes)
+            trend = larger._replace(
+                device=trend.device if trend.device == known.device else None,
+                sites=sorted({*known.sites, *trend.sites}),
+                processes=known.processes,
+            )
+        self._trends[key] = trend
+
+    def _add_figures(self, document: Record) -> None:
+        for key, value in document["pool"].items():
+            if isinstance(value, int):
+                known = self._pool.get(key, 0)
+                self._pool[key] = max(known, value) if key.startswith("peak_") else known + value
+        self._warnings.update(dict.fromkeys(document["warnings"]))
+        if options := document.get("options"):
+            agreed = self._shared.get("options", options)
+            self._shared["options"] = {
+                name: value for name, value in agreed.items() if options.get(name) == value
+            }
+        if cupti := document.get("cupti"):
+            known_cupti = self._shared.get("cupti", {})
+            dropped = known_cupti.get("dropped_records", 0) + cupti.get("dropped_records", 0)
+            # Keep whichever state explains missing times.
+            state = cupti if known_cupti.get("state") in (None, "on", "unused") else known_cupti
+            self._shared["cupti"] = {**state, "dropped_records": dropped}
+
+    def _note_peak(self, report: Report, sites: list[int], devices: dict[int, int]) -> None:
+        if self._highest:
+            highest = self._members[self._highest["peak_process"]]["totals"]["bytes_at_peak"]
+            if report.totals["bytes_at_peak"] <= highest:
+                return
+        own = report.document.get("peak_process", 0)
+        self._highest = {"peak_process": len(self._members) + own}
+        if report.timeline:
+            rows = [
+                {**row, "index": devices.get(row["index"], row["index"])}
+                for row in report.timeline.get("devices", ())
+            ]
+            self._highest["timeline"] = {**report.timeline, "devices": rows}
+        self._at_peak = dict.fromkeys(sites, 0)
+        for index, site in zip(sites, report.sites):
+            self._at_peak[index] += site["bytes_at_peak"]
+
+    def add(self, report: Report) -> None:
+        trends = judge(report)
+        devices = self._match_devices(report)
+        calls = self._stacks.calls(report)
+        merged = {table: self._add_records(report, table, calls, devices) for table in _IDENTITY}
+        self._add_failures(report, merged["sites"], devices)
+        for trend in trends:
+            if trend.growing or trend.sites:
+                self._add_trend(
+                    trend._replace(
+                        device=None if trend.device is None else devices.get(trend.device),
+                        sites=[merged["sites"][index] for index in trend.sites],
+                        processes=self._processes(trend.processes),
+                    )
+                )
+        self._add_figures(report.document)
+        self._note_peak(report, merged["sites"], devices)
+        growing = any(each["verdict"] == "growing" for each in chain(report.sites, report.objects))
+        for member in report.members or [_own_member(report, growing)]:
+            uses = [
+                {
+                    **use,
+                    "index": devices.get(use["index"], use["index"]),
+                    "contexts": [merged["objects"][index] for index in use["contexts"]],
+                }
+                for use in member["devices"]
+            ]
+            self._members.append({**member, "devices": uses})
+
+    def _failure_time(self, failure: Record) -> float:
+        return float(
+            self._members[failure["process"]].get("start_time", 0) + failure.get("seconds", 0)
+        )
+
+    def finish(self, name: str) -> Report:
+        tables = {
+            table: [{**slot.sum.total(), "stack": slot.stack} for slot in slots.values()]
+            for table, slots in self._slots.items()
+        }
+        for index, site in enumerate(tables["sites"]):
+            site["bytes_at_peak"] = self._at_peak.get(index, 0)
+        highest = self._members[self._highest["peak_process"]]
+        totals = {key: sum(member["totals"][key] for member in self._members) for key in USAGE}
+        exited = all(member["state"] == "exited" for member in self._members)
+        document = {
+            "format": "gpumem-report",
+            "version": 1,
+            "state": "exited" if exited else "running",
+            "process": {
+                **{key: highest[key] for key in ("pid", "host", "command")},
+                "rank": None,
+                "seconds": max(member["seconds"] for member in self._members),
+            },
+            "processes": self._members,
+            "totals": {**totals, "bytes_at_peak": highest["totals"]["bytes_at_peak"]},
+            "classes": usage_by_class(tables["sites"]),
+            "pool": self._pool,
+            "devices": sorted(self._devices.values(), key=lambda device: int(device["index"])),
+            **tables,
+            "failures": sorted(self._failures, key=self._failure_time),
+            "trends": [trend._asdict() for trend in self._trends.values()],
+            "frames": self._stacks.frames,
+            "modules": [dict(zip(("path", "build_id"), key)) for key in self._stacks.modules],
+            "warnings": list(self._warnings),
+            **self._shared,
+            **self._highest,
+        }
+        return Report(name, document)

@@ -1,0 +1,190 @@
+"""How well gpumem's pool served each class and site, and which setting would help."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from .. import text
+from ..model import Record
+from .combine import Sum
+from .view import View
+
+_CHURN_FREES = 50
+_MISSES_WORTH_TUNING = 10
+_WAIT_WORTH_TUNING_NS = 1_000_000
+
+# For each reason to miss: the option that governs it, and what to do.
+_SETTINGS = {
+    "too-large": (
+        "GPUMEM_HEADROOM",
+        "idle blocks were too large to lend. Raise GPUMEM_HEADROOM, or let the site borrow any "
+        "block with GPUMEM_RULES=scratchpad:{function}",
+    ),
+    "headroom": (
+        "GPUMEM_HEADROOM",
+        "blocks were released to stay near the program's own peak. Raise GPUMEM_HEADROOM",
+    ),
+    "cache-limit": ("GPUMEM_CACHE_LIMIT", "the cache was at its limit. Raise GPUMEM_CACHE_LIMIT"),
+    "idle-release": (
+        "GPUMEM_IDLE_RELEASE",
+        "blocks were released after lying idle. Lengthen GPUMEM_IDLE_RELEASE, or set it to off",
+    ),
+    "memory-low": (
+        None,
+        "the device was nearly full. No setting helps: the program must hold less",
+    ),
+    "shared": (
+        None,
+        "its blocks were exported or had attributes set, so cannot be reused. Keep one such block "
+        "instead of making new ones",
+    ),
+    "busy": (None, "idle blocks were still waiting for the device or a peer. No setting helps"),
+}
+
+
+class PoolUse(NamedTuple):
+    """The pool's figures for a site, a group or a class."""
+
+    record: Record
+    hits: int
+    misses: dict[str, int]
+    peak_slack_bytes: int
+    allocator_ns: int
+    wait_ns: int
+    # An estimate: each hit is taken to have saved what this run's own misses cost.
+    saved_ns: int
+
+    @property
+    def missed(self) -> int:
+        return sum(self.misses.values())
+
+    @property
+    def churns(self) -> bool:
+        """Whether it allocates and frees over and over."""
+        frees = int(self.record["frees"])
+        return frees >= _CHURN_FREES and frees >= 0.9 * int(self.record["allocations"])
+
+
+class PoolAnalysis(NamedTuple):
+    total: PoolUse | None
+    classes: dict[str, PoolUse]
+    sites: list[PoolUse]
+
+
+def _requests(site: Record) -> int:
+    return int(site["pool"]["hits"] + sum(site["pool"]["misses"].values()))
+
+
+def _mean_costs(pool: Record) -> tuple[float | None, float | None]:
+    """What one driver allocation and one driver free took."""
+    misses, releases = sum(pool["misses"].values()), pool.get("releases")
+    return (
+        pool.get("miss_ns", 0) / misses if misses else None,
+        pool.get("release_ns", 0) / releases if releases else None,
+    )
+
+
+def _sums(sites: list[Record], key: str | None) -> dict[str, Record]:
+    sums: dict[str, Sum] = defaultdict(Sum)
+    for site in sites:
+        sums[site[key] if key else ""].add(site, 0)
+    return {name: each.total() for name, each in sums.items()}
+
+
+def _estimate_savings(sites: list[Record]) -> None:
+    """Price each site's hits by its own misses, or else by those of its kind of memory."""
+    usual = {kind: _mean_costs(total["pool"]) for kind, total in _sums(sites, "kind").items()}
+    for site in sites:
+        costs = zip(_mean_costs(site["pool"]), usual[site["kind"]])
+        each = sum((typical or 0) if own is None else own for own, typical in costs)
+        site["saved_ns"] = round(site["pool"]["hits"] * each)
+
+
+def _use(record: Record) -> PoolUse:
+    pool = record["pool"]
+    return PoolUse(
+        record,
+        pool["hits"],
+        dict(sorted(pool["misses"].items(), key=lambda item: -item[1])),
+        pool.get("peak_slack_bytes", 0),
+        pool.get("miss_ns", 0) + pool.get("release_ns", 0),
+        pool.get("wait_ns", 0),
+        record["saved_ns"],
+    )
+
+
+def analyse_pool(view: View) -> PoolAnalysis:
+    _estimate_savings([site for site in view.report.sites if "pool" in site])
+    sites = [site for site in view.sites if "pool" in site]
+    uses = [_use(record) for record in view.grouped(sites, _requests)]
+    uses.sort(key=lambda use: use.allocator_ns + use.wait_ns + use.saved_ns, reverse=True)
+    return PoolAnalysis(
+        _use(_sums(sites, None)[""]) if sites else None,
+        {name: _use(total) for name, total in _sums(sites, "class").items()},
+        uses,
+    )
+
+
+def why_missed(use: PoolUse) -> str:
+    return ", ".join(f"{misses:,} {reason}" for reason, misses in use.misses.items())
+
+
+def _on_misses(view: View, sites: list[PoolUse]) -> list[str]:
+    options = view.report.document.get("options", {})
+    answers = []
+    for reason, (option, remedy) in _SETTINGS.items():
+        worst = max(sites, key=lambda use: use.misses.get(reason, 0))  # used at once
+        misses = worst.misses.get(reason, 0)
+        if misses >= _MISSES_WORTH_TUNING and misses >= 0.05 * (worst.hits + worst.missed):
+            frame = view.origin(worst.record).frame
+            function = (frame and frame.function and frame.name) or "FUNCTION"
+            now = f" ({option} is now {options[option]})" if option in options else ""
+            answers.append(
+                f"{view.label(worst.record)} missed {misses:,} times because "
+                f"{remedy.format(function=function)}{now}."
+            )
+    return answers
+
+
+def _on_waiting(view: View, sites: list[PoolUse], total: PoolUse) -> list[str]:
+    deferring = view.report.document.get("options", {}).get("GPUMEM_FREE") == "defer"
+    if deferring or total.wait_ns < max(_WAIT_WORTH_TUNING_NS, total.allocator_ns):
+        return []
+    worst = max(sites, key=lambda use: use.wait_ns)
+    return [
+        f"Frees spent {text.nanoseconds(total.wait_ns)} waiting for the device, against "
+        f"{text.nanoseconds(total.allocator_ns)} in the allocator; those of "
+        f"{view.label(worst.record)} waited {text.nanoseconds(worst.wait_ns)}. GPUMEM_FREE=defer "
+        "returns at once. The risk: a program that relies on a free to synchronise, say before "
+        "reading an async copy's result, then reads stale data."
+    ]
+
+
+def on_churn(view: View, analysis: PoolAnalysis) -> list[str]:
+    churning = [use for use in analysis.sites if use.churns]
+    if not churning:
+        return []
+    worst = churning[0]
+    opening = (
+        f"{view.label(worst.record)} is churn: it allocates and frees "
+        f"{text.count(worst.record['frees'], 'time')}."
+    )
+    if not worst.hits:
+        return [f"{opening} That took {text.nanoseconds(worst.allocator_ns)} in the driver."]
+    return [
+        f"{opening} The pool served {text.percent(worst.hits, worst.hits + worst.missed)} of that "
+        f"and saved an estimated {text.nanoseconds(worst.saved_ns)} of driver time. Keeping the "
+        "buffer between calls would save the same without gpumem."
+    ]
+
+
+def on_pool(view: View, analysis: PoolAnalysis) -> list[str]:
+    if analysis.total is None or not analysis.sites:
+        return ["The report has no pool figures for these sites."]
+    if view.report.document.get("options", {}).get("GPUMEM_POOL") == "off":
+        settings = ["The pool was off. Run with GPUMEM_POOL=on to reuse freed blocks."]
+    else:
+        settings = _on_misses(view, analysis.sites)
+    settings += _on_waiting(view, analysis.sites, analysis.total)
+    return on_churn(view, analysis) + (settings or ["No setting would help much."])

@@ -1,0 +1,125 @@
+"""A judged report seen through the user's filters: what every listing starts from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from operator import itemgetter
+
+from ..model import CLASSES, OBJECT_TYPES, Record, Report, is_fatal, is_object, leaked
+from .combine import usage_by_class
+from .origin import Origin, origin
+from .select import Selection, choose, group
+from .trends import Trend, judge
+
+# The runtime makes these for itself, and leaves them for the end of the process to take away.
+_RUNTIME_OBJECTS = ("context", "module")
+
+
+class View:
+    def __init__(self, report: Report, selection: Selection) -> None:
+        self.report = report
+        self.selection = selection
+        self.all_trends = judge(report)
+        # By stack, because a group keeps the stack of its worst member but is a new record.
+        self._wholes = {
+            id(report.sites[index]["stack"]): trend
+            for trend in self.all_trends
+            for index in trend.sites
+        }
+        self.sites = choose(report, report.sites, selection)
+        self.objects = choose(report, report.objects, selection)
+        self.copies = choose(report, report.copies, selection)
+        self.failures = choose(report, report.failures, selection._replace(classes=()))
+
+    def origin(self, record: Record) -> Origin:
+        return origin(self.report, record)
+
+    def label(self, record: Record) -> str:
+        """What a listing calls a record or a group."""
+        if record.get("overflow"):
+            return "the overflow site (every stack past the limit)"
+        return str(record.get("group") or self.origin(record))
+
+    def whole(self, record: Record) -> Trend | None:
+        """The framework's pool or the arena that a site feeds."""
+        return self._wholes.get(id(record["stack"]))
+
+    def grouped(self, records: list[Record], amount: Callable[[Record], int]) -> list[Record]:
+        """The records for which `amount` is not 0, grouped as asked, largest first."""
+        present = [record for record in records if amount(record)]
+        groups = group(self.report, present, self.selection.group_by, amount)
+        return sorted(groups, key=amount, reverse=True)
+
+    def _growth_first(self, records: list[Record]) -> list[Record]:
+        def urgency(record: Record) -> float:
+            if record["verdict"] != "growing":
+                return -1
+            return self.speed(record) or 0
+
+        return sorted(self.grouped(records, leaked), key=urgency, reverse=True)
+
+    def speed(self, record: Record) -> float | None:
+        """How fast a record grows; for part of a pool or an arena, how fast the whole does."""
+        whole = self.whole(record)
+        return whole.growth_per_second if whole else record.get("growth_per_second")
+
+    @cached_property
+    def leaks(self) -> list[Record]:
+        """Sites with unfreed blocks, worst first."""
+        return self._growth_first(self.sites)
+
+    @cached_property
+    def leaked_objects(self) -> list[Record]:
+        """Object sites with something left that the program should have destroyed, worst first."""
+        return self._growth_first(
+            [
+                record
+                for record in self.objects
+                if record["type"] not in _RUNTIME_OBJECTS
+                or record["verdict"] == "growing"
+                or record["type"] in self.selection.kinds
+            ]
+        )
+
+    @cached_property
+    def findings(self) -> list[Record]:
+        """Sites and objects in one order. Objects that do not grow come only when asked for."""
+        asked = any(kind in OBJECT_TYPES for kind in self.selection.kinds)
+        objects = [each for each in self.leaked_objects if asked or each["verdict"] == "growing"]
+        return sorted(
+            self.leaks + objects, key=lambda each: (each["verdict"] != "growing", is_object(each))
+        )
+
+    @cached_property
+    def trends(self) -> list[Trend]:
+        if not self.selection.filters:
+            return self.all_trends
+        chosen = [self.whole(site) for site in self.sites]
+        only_devices = not self.selection._replace(devices=()).filters
+        return [
+            trend
+            for trend in self.all_trends
+            if (only_devices and trend.device in self.selection.devices)
+            or any(trend is whole for whole in chosen)
+        ]
+
+    @cached_property
+    def classes(self) -> Record:
+        """Usage by class, of the chosen sites."""
+        classes: Record = self.report.document["classes"]
+        if not self.selection.filters:
+            return {name: classes[name] for name in CLASSES}
+        return usage_by_class(self.sites)
+
+    @cached_property
+    def at_peak(self) -> list[Record]:
+        return self.grouped(self.sites, itemgetter("bytes_at_peak"))
+
+    @cached_property
+    def fatal_failures(self) -> list[Record]:
+        """Latest first: the last one is the one that the program did not get past."""
+        fatal = [failure for failure in self.failures if is_fatal(failure)]
+        if self.report.members:
+            return fatal
+        return sorted(fatal, key=lambda failure: failure.get("seconds", 0), reverse=True)

@@ -1,0 +1,1 @@
+"""Files out: the HTML page and formats for other tools."""

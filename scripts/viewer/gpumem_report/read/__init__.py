@@ -1,0 +1,1 @@
+"""Files in: reports, suppressions and debug information."""

@@ -1,0 +1,108 @@
+"""The listings of where time goes: copies and pool."""
+
+from __future__ import annotations
+
+from .. import text
+from ..analyse import wording
+from ..analyse.copies import analyse_copies, on_copies, timing_note
+from ..analyse.pool import PoolUse, analyse_pool, on_pool, why_missed
+from .parts import Listing
+from .terminal import Styled, Text
+
+
+def copies(listing: Listing) -> None:
+    view, out = listing.view, listing.out
+    listing.header()
+    found = analyse_copies(view)
+    out.heading(f"Copies by time: {text.count(len(found), 'site')}")
+    for number, copy in enumerate(listing.first(found), 1):
+        record = copy.record
+        moved = f"{text.size(record['bytes'])} in {text.count(record['calls'], 'call')}"
+        out.blank()
+        out.line(f"{number:>2}. ", Styled(moved, "bold"), " at ", listing.place(record), hang=4)
+        sort = [record["api"], wording.copy_route(record), *wording.where(listing.report, record)]
+        out.line(", ".join(sort), indent=4)
+        figures = [f"host {text.nanoseconds(record['host_ns'])}"]
+        if record["device_ns"] is not None:
+            timed = record.get("timed_calls", record["calls"])
+            part = f" for {timed:,} of the calls" if timed < record["calls"] else ""
+            figures.append(f"device {text.nanoseconds(record['device_ns'])}{part}")
+        if copy.bytes_per_second:
+            figures.append(f"{text.size(copy.bytes_per_second)}/s")
+        out.line(", ".join(figures), indent=4)
+        if len(histogram := record.get("size_histogram", ())) > 1:
+            buckets = (f"{calls:,} up to {text.size(bound)}" for bound, calls in histogram)
+            out.line(f"sizes: {', '.join(buckets)}", indent=4)
+        for advice in copy.advice:
+            out.line(Styled(f"It {advice.text}", "warn"), indent=4, hang=0)
+        listing.stack(record)
+    out.blank()
+    listing.rest(found, "site")
+    if note := timing_note(view):
+        out.line(Styled(note, "dim"), hang=0)
+    listing.answers(on_copies(view, found))
+
+
+def _served(hits: int, misses: int) -> str:
+    return f"{text.count(hits, 'hit')}, {text.count(misses, 'miss', 'misses')}"
+
+
+def _class_row(name: Text, use: PoolUse) -> list[Text]:
+    times = map(text.nanoseconds, (use.allocator_ns, use.wait_ns, use.saved_ns))
+    return [name, f"{use.hits:,}", f"{use.missed:,}", text.size(use.peak_slack_bytes), *times]
+
+
+def _site(listing: Listing, number: int, use: PoolUse) -> None:
+    out = listing.out
+    out.blank()
+    served = _served(use.hits, use.missed)
+    churn = Styled("  churn" if use.churns else "", "warn")
+    out.line(
+        f"{number:>2}. ", Styled(served, "bold"), " at ", listing.place(use.record), churn, hang=4
+    )
+    out.line(listing.facts(use.record), indent=4)
+    if use.misses:
+        out.line(f"missed: {why_missed(use)}", indent=4)
+    out.line(
+        f"allocator {text.nanoseconds(use.allocator_ns)}, waiting in frees "
+        f"{text.nanoseconds(use.wait_ns)}, saved an estimated {text.nanoseconds(use.saved_ns)}",
+        f", slack up to {text.size(use.peak_slack_bytes)}" if use.peak_slack_bytes else "",
+        indent=4,
+    )
+    if listing.full_stacks:
+        listing.stack(use.record)
+
+
+def pool(listing: Listing) -> None:
+    out, figures = listing.out, listing.report.document["pool"]
+    listing.header()
+    analysis = analyse_pool(listing.view)
+    out.heading(f"Pool: {_served(figures['hits'], figures['misses'])}")
+    out.line(
+        f"{text.count(figures['driver_allocations'], 'driver allocation')} and "
+        f"{text.count(figures['driver_frees'], 'driver free')}; at most "
+        f"{text.size(figures['peak_reserved_bytes'])} reserved",
+        " by one process" if listing.report.members else "",
+        indent=2,
+    )
+    if analysis.total:
+        out.blank()
+        rows = [_class_row(*item) for item in analysis.classes.items()]
+        out.table(
+            ["<class", "hits", "misses", "slack", "allocator", "waiting", "saved"],
+            [*rows, _class_row(Styled("total", "bold"), analysis.total)],
+        )
+        note = (
+            "Saved is an estimate: each hit is priced at what this run's own misses cost. Waiting "
+            "is time that frees waited for the device. Slack is the most lent to one site."
+        )
+        out.line(Styled(note, "dim"), indent=2, hang=0)
+        out.blank()
+        for name, use in analysis.classes.items():
+            if use.misses:
+                out.line(f"{name} missed: {why_missed(use)}", indent=2)
+    for number, use in enumerate(listing.first(analysis.sites), 1):
+        _site(listing, number, use)
+    out.blank()
+    listing.rest(analysis.sites, "site")
+    listing.answers(on_pool(listing.view, analysis))
