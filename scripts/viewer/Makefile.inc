@@ -49,9 +49,16 @@ viewer_exportdir = $(viewerdir)/export
 dist_viewer_export_DATA = \
     scripts/viewer/gpumem_report/export/__init__.py \
     scripts/viewer/gpumem_report/export/chrome.py \
+    scripts/viewer/gpumem_report/export/flame.js \
+    scripts/viewer/gpumem_report/export/html.py \
     scripts/viewer/gpumem_report/export/output.py \
+    scripts/viewer/gpumem_report/export/page.css \
+    scripts/viewer/gpumem_report/export/page.html \
+    scripts/viewer/gpumem_report/export/page.js \
     scripts/viewer/gpumem_report/export/prometheus.py \
-    scripts/viewer/gpumem_report/export/tables.py
+    scripts/viewer/gpumem_report/export/tables.js \
+    scripts/viewer/gpumem_report/export/tables.py \
+    scripts/viewer/gpumem_report/export/timeline.js
 
 viewer_readdir = $(viewerdir)/read
 dist_viewer_read_DATA = \

@@ -65,7 +65,7 @@ class Sum:
         for keys, pick in ((_LARGEST, max), (_SMALLEST, min)):
             for key in keys:
                 if (value := record.get(key)) is not None:
-                    figures[key] = pick(figures.get(key, value), value)
+                    figures[key] = pick(figures[key], value) if key in figures else value
         if "pool" in record:
             figures["pool"] = _add_pool(figures.get("pool", {}), record["pool"])
         if "size_histogram" in record:

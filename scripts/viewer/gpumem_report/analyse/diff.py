@@ -65,6 +65,11 @@ def _own_function(stack: list[Frame]) -> Hashable:
     return own[0].name if own else _addresses(stack)
 
 
+def _block_size(record: Record) -> int:
+    mean = record.get("allocated_bytes", 0) // max(1, record.get("allocations", 0))
+    return int(record.get("max_size") or mean)
+
+
 def _pair_up(
     reports: tuple[Report, Report], old: list[Record], new: list[Record]
 ) -> Iterator[tuple[Record, Record]]:
@@ -78,15 +83,10 @@ def _pair_up(
         new.sort(key=lambda record: position(reports[1], record))
     if len(old) != len(new):
         # Some were added or removed, so order proves nothing until the look-alikes are paired.
-        def sizes(record: Record) -> Hashable:
-            return record.get("max_size") or record.get("allocated_bytes", 0) // max(
-                1, record.get("allocations", 0)
-            )
-
         alike: dict[Hashable, list[Record]] = defaultdict(list)
         for record in reversed(old):
-            alike[sizes(record)].append(record)
-        pairs = [(alike[sizes(each)].pop(), each) for each in new if alike[sizes(each)]]
+            alike[_block_size(record)].append(record)
+        pairs = [(alike[_block_size(each)].pop(), each) for each in new if alike[_block_size(each)]]
         paired = {id(record) for pair in pairs for record in pair}
         old, new = ([each for each in side if id(each) not in paired] for side in (old, new))
         yield from pairs

@@ -88,7 +88,7 @@ def check(view: View, limits: Limits, suppressions: Sequence[Suppression]) -> Ou
     matchers = [Matcher(view.report, each.pattern) for each in suppressions]
 
     def unsuppressed(records: list[Record]) -> list[Record]:
-        kept = []
+        kept: list[Record] = []
         for record in records:
             use = next((use for use, match in zip(uses, matchers) if match(record)), None)
             (use.records if use else kept).append(record)

@@ -57,7 +57,7 @@ def _trace_events(view: View, track: int) -> Iterator[Record]:
     for failure in view.failures:
         if failure.get("process", own) == own:
             about = {"where": view.label(failure), "what": wording.failure_facts(report, failure)}
-            seconds = failure.get("seconds", process["seconds"])
+            seconds = failure.get("seconds") or process["seconds"]
             yield {**event("i", wording.failure_title(failure), seconds, about), "s": "p"}
 
 

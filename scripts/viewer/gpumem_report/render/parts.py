@@ -10,7 +10,7 @@ from ..analyse import wording
 from ..analyse.origin import Fold, fold
 from ..analyse.view import View
 from ..model import Frame, Record, Report, is_fatal, is_object
-from .terminal import Styled, Terminal
+from .terminal import Styled, Terminal, Text
 
 _Item = TypeVar("_Item")
 _VERDICT_STYLES = {"growing": "bad", "held": "warn", "steady": "good"}
@@ -118,7 +118,7 @@ class Listing:
             out.line("allocated at ", self.place(report.sites[failure["site"]]), indent=4)
         if is_fatal(failure) and failure.get("holders"):
             out.line("largest holders at that moment:", indent=4)
-            rows = [
+            rows: list[list[Text]] = [
                 [
                     text.size(holder["bytes"]),
                     text.count(holder["blocks"], "block"),
