@@ -215,7 +215,7 @@ class Merger:
                 self._pool[key] = max(known, value) if key.startswith("peak_") else known + value
         self._warnings.update(dict.fromkeys(document["warnings"]))
         if options := document.get("options"):
-            agreed = self._shared.setdefault("options", options)
+            agreed: Record = self._shared.setdefault("options", options)
             self._shared["options"] = {
                 name: value for name, value in agreed.items() if options.get(name) == value
             }
