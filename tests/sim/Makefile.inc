@@ -112,3 +112,26 @@ SIM_NVCC_LINK = $(AM_V_GEN)$(CXX) -pthread $(CXXFLAGS) $(LDFLAGS) -o $@ $^ $(LIB
 %-shared: %.cu.o $(SIM_RUNTIME_LIBS)
 	$(SIM_NVCC_LINK)
 .PRECIOUS: %.cu.o
+
+# The simulator's own tests.
+TESTS += tests/sim/driver.bats tests/sim/runtime.bats tests/sim/lookups.bats tests/sim/bindings.bats
+SLOW_TESTS += tests/sim/numba.bats
+EXTRA_DIST += tests/sim/clients/bindings.py tests/sim/clients/numba_tests.py
+check_PROGRAMS += \
+	tests/sim/checks/controls tests/sim/checks/lookups tests/sim/checks/timing \
+	tests/sim/checks/runtime_shared tests/sim/checks/runtime_static
+tests_sim_checks_controls_SOURCES = tests/sim/checks/controls.c tests/sim/checks/common.h
+tests_sim_checks_controls_LDADD = $(SIM_DRIVER_LIBS)
+tests_sim_checks_lookups_LDADD = $(SIM_DRIVER_LIBS)
+tests_sim_checks_timing_LDADD = $(SIM_DRIVER_LIBS)
+tests_sim_checks_runtime_shared_SOURCES = tests/sim/checks/runtime.c
+tests_sim_checks_runtime_shared_LDADD = $(SIM_RUNTIME_LIBS) $(SIM_DRIVER_LIBS)
+tests_sim_checks_runtime_static_SOURCES = tests/sim/checks/runtime.c
+tests_sim_checks_runtime_static_LDADD = $(SIM_STATIC_RUNTIME_LIBS) $(SIM_DRIVER_LIBS)
+
+SIM_KERNEL_CHECKS = tests/sim/checks/kernels-static tests/sim/checks/kernels-shared
+EXTRA_DIST += tests/sim/checks/kernels.cu
+CLEANFILES += $(SIM_KERNEL_CHECKS) tests/sim/checks/kernels.cu.o
+if HAVE_NVCC
+check_DATA += $(SIM_KERNEL_CHECKS)
+endif

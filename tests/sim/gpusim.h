@@ -141,7 +141,7 @@ struct gpusim_observer {
 };
 
 /* Keeps the pointer. There is one observer; NULL removes it. */
-void gpusim_observe(const struct gpusim_observer *observer);
+void gpusim_observe(const struct gpusim_observer *watcher);
 bool gpusim_is_shut_down(void);
 
 #pragma GCC visibility pop

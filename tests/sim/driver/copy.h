@@ -23,11 +23,11 @@ enum timing {
     QUEUED
 };
 
-CUresult copy_box(struct place to, struct place from, struct extent extent, CUstream stream,
-                  enum timing timing);
+CUresult copy_box(struct place to_place, struct place from_place, struct extent extent,
+                  CUstream handle, enum timing timing);
 /* The width counts elements of `pattern_bytes` each. */
-CUresult fill_box(struct place to, uint32_t pattern, uint32_t pattern_bytes, struct extent extent,
-                  CUstream stream, enum timing timing);
+CUresult fill_box(struct place place, uint32_t pattern, uint32_t pattern_bytes,
+                  struct extent extent, CUstream handle, enum timing timing);
 
 #pragma GCC visibility pop
 

@@ -161,6 +161,15 @@ API(OccupancyMaxActiveBlocksPerMultiprocessor, , 6050, CONTEXT,
     REQUIRE(threads > 0);
     return PUT(out, threads < 64 ? 32 : THREADS_PER_MULTIPROCESSOR / threads);
 }
+
+API(OccupancyMaxPotentialBlockSize, , 6050, CONTEXT,
+    (int *grid, int *block, CUfunction function, void *shared_for, size_t shared, int limit),
+    (grid, block, function, shared_for, shared, limit))
+{
+    TRY(PUT(block, limit > 0 && limit < 1024 ? limit : 1024));
+    return PUT(grid, MULTIPROCESSORS * (THREADS_PER_MULTIPROCESSOR / *block));
+}
+
 ENTRY(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags, , 7000, CONTEXT,
       (int *out, CUfunction function, int threads, size_t shared, unsigned flags),
       do_OccupancyMaxActiveBlocksPerMultiprocessor(out, function, threads, shared));
