@@ -67,6 +67,10 @@ CONTROLS=$SIM/checks/controls
     plain "$CONTROLS" a_green_context_holds_the_primary
 }
 
+@test "a free queued in another context survives a reset of the owner" {
+    plain "$CONTROLS" a_queued_free_outlives_the_owning_context
+}
+
 @test "the chosen calls fail, and a fault sticks" {
     same "$(plain GPUSIM_FAIL=cuMemAlloc:2:2,7:999 "$CONTROLS" five_allocations)" "0 2 0 999 0"
     same "$(plain GPUSIM_FAIL=cuMemAlloc_v2:4+:2 "$CONTROLS" five_allocations)" "0 0 0 2 2"

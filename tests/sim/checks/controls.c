@@ -192,6 +192,19 @@ static void a_green_context_holds_the_primary(void)
     EXPECT(!gpusim_is_allocated(block));
 }
 
+static void a_queued_free_outlives_the_owning_context(void)
+{
+    use_device(1);
+    CUstream elsewhere = independent_stream();
+    write_slowly(elsewhere, allocated(1), 1);
+    use_device(0);
+    OK(cuMemFreeAsync(allocated(1), elsewhere));
+    OK(cuDevicePrimaryCtxReset(0));
+    use_device(0);
+    OK(cuStreamSynchronize(elsewhere));
+    EXPECT_EQ(used(), 0);
+}
+
 static void visible_symbols(void)
 {
     static const char *const symbols[] = {"cuGetProcAddress", "cuGetProcAddress_v2",
@@ -226,4 +239,5 @@ SCENARIO_MAIN(SCENARIO(a_full_device_takes_no_host_memory), SCENARIO(small_block
               SCENARIO(a_pool_keeps_memory_up_to_its_threshold), SCENARIO(processes_share_a_device),
               SCENARIO(five_allocations), SCENARIO(failures_are_injected_at_run_time),
               SCENARIO(use_a_destroyed_context), SCENARIO(a_green_context_holds_the_primary),
-              SCENARIO(visible_symbols), SCENARIO(a_future_free_has_another_abi))
+              SCENARIO(a_queued_free_outlives_the_owning_context), SCENARIO(visible_symbols),
+              SCENARIO(a_future_free_has_another_abi))

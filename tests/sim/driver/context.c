@@ -38,7 +38,8 @@ static CUresult check_current_is_alive(void)
     struct context *context = current();
     if (!context)
         return CUDA_ERROR_INVALID_CONTEXT;
-    if (!context->alive || (!context->primary && context->id != stack[depth - 1].id))
+    bool is_stale = !context->primary && context->id != stack[depth - 1].id;
+    if (is_stale || !context->alive || !context_root(context)->alive)
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
     return CUDA_SUCCESS;
 }
@@ -172,6 +173,11 @@ static void destroy(struct context *context)
     context->died = next_id();
     objects_sweep(context);
     memory_sweep(context);
+    /* A free that is queued in another context may still hold a block. */
+    for (size_t i = 0; i < COUNT(context->shared_blocks); i++) {
+        for (struct block *block = context->shared_blocks[i]; block; block = block->next)
+            block->list = NULL;
+    }
     op_keep(&context->orphans, NULL);
     device_refund(context->device, context->charged);
     FOR_EACH_CONTEXT (each)
