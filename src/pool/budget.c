@@ -1,0 +1,135 @@
+#include "pool/budget.h"
+
+#include "base/options.h"
+
+/* Pinning costs a millisecond or more, which is worth this much host memory in any program. */
+#define LEAST_HOST_HEADROOM (64 * GM_MIB)
+
+enum {
+    SLACK_SHARE = 100,    /* all slack stays under 1% of the total */
+    NO_SLACK_SHARE = 10,  /* and none is lent with under 10% free */
+    NO_CACHE_SHARE = 20,  /* 5% stays free for driver allocations that no hook sees */
+    HOST_IDLE_SHARE = 20, /* the host kills without warning, so it lends only 5% */
+    FLUX_SLACK_TIMES_NEED = 3,
+    FLUX_SLACK_PEAK_SHARE = 64,
+};
+
+static uint64_t headroom(const struct gm_budget *budget, uint64_t peak)
+{
+    uint64_t bytes = GM_MIN(gm_amount_of(gm_options.headroom, peak), GM_LARGEST_REQUEST);
+    bool has_floor = budget->is_host && gm_options.headroom.share > 0;
+    return has_floor ? GM_MAX(bytes, LEAST_HOST_HEADROOM) : bytes;
+}
+
+static void set_peak(struct gm_budget *budget, uint64_t peak)
+{
+    uint64_t room = headroom(budget, peak);
+    budget->peak_need = peak;
+    budget->ceiling = peak + room;
+    budget->slack_limit = GM_MIN(room, budget->total / SLACK_SHARE);
+}
+
+void gm_budget_set_total(struct gm_budget *budget, uint64_t total, bool is_host)
+{
+    const struct gm_cache_limit *limit = &gm_options.cache_limit;
+    budget->total = total;
+    budget->is_host = is_host;
+    budget->idle_limit = gm_amount_of(limit->all, total);
+    if (is_host)
+        budget->idle_limit = GM_MIN(budget->idle_limit, total / HOST_IDLE_SHARE);
+    for (int i = 0; i < GM_CLASS_COUNT; i++)
+        budget->class_limit[i] = gm_amount_of(limit->by_class[i], total);
+    set_peak(budget, budget->peak_need);
+}
+
+static uint64_t packed_part(const struct gm_budget *budget, uint64_t need)
+{
+    return need <= GM_LARGEST_PACKED && !budget->is_host ? need : 0;
+}
+
+/* What the live blocks, and one more, would take with no pool. */
+static uint64_t footprint_with(const struct gm_budget *budget, uint64_t need)
+{
+    uint64_t packed = budget->packed_need + packed_part(budget, need);
+    return budget->need + need - packed + gm_round_up(packed, GM_DEVICE_PAGE);
+}
+
+/* Idle packed blocks change where the driver puts later ones, which can cost pages that no trim
+ * gives back. With no headroom the program is promised the driver's own fit. */
+bool gm_budget_keeps(const struct gm_budget *budget, uint64_t need)
+{
+    return gm_options.headroom.share > 0 || gm_options.headroom.bytes > 0 ||
+           !packed_part(budget, need);
+}
+
+static bool has_room(const struct gm_budget *budget, const struct gm_request *request,
+                     uint64_t slack, uint64_t growth)
+{
+    bool comes_back = request->class != GM_CLASS_DEFAULT && request->class != GM_CLASS_FIXED;
+    return comes_back && budget->slack + slack < budget->slack_limit &&
+           gm_budget_free(budget) >= budget->total / NO_SLACK_SHARE + growth;
+}
+
+bool gm_budget_may_lend(const struct gm_budget *budget, const struct gm_request *request,
+                        uint64_t size)
+{
+    uint64_t slack = size - request->need;
+    if (slack == 0)
+        return true;
+    return has_room(budget, request, slack, 0) &&
+           (request->class == GM_CLASS_SCRATCHPAD ||
+            slack <= GM_MAX(FLUX_SLACK_TIMES_NEED * request->need,
+                            budget->peak_need / FLUX_SLACK_PEAK_SHARE));
+}
+
+uint64_t gm_budget_new_size(const struct gm_budget *budget, const struct gm_request *request)
+{
+    uint64_t need = request->need;
+    if (!request->varies || (need > GM_LARGEST_PACKED && !budget->is_host))
+        return need;
+    uint64_t rounded = UINT64_C(1) << (64 - __builtin_clzll(need - 1));
+    return has_room(budget, request, rounded - need, rounded) ? rounded : need;
+}
+
+enum gm_miss gm_budget_excess(const struct gm_budget *budget, uint64_t size, uint64_t need,
+                              enum gm_class *class)
+{
+    *class = GM_CLASS_UNSET;
+    if (budget->idle == 0)
+        return GM_MISS_NONE;
+    for (int i = 0; i < GM_CLASS_COUNT; i++) {
+        if (budget->idle_by_class[i] > budget->class_limit[i]) {
+            *class = i;
+            return GM_MISS_CACHE_LIMIT;
+        }
+    }
+    if (budget->idle > budget->idle_limit)
+        return GM_MISS_CACHE_LIMIT;
+    if (gm_budget_free(budget) < budget->total / NO_CACHE_SHARE + size)
+        return GM_MISS_MEMORY_LOW;
+    uint64_t ceiling = budget->ceiling;
+    if (need > 0) {
+        uint64_t footprint = footprint_with(budget, need);
+        ceiling = GM_MAX(ceiling, footprint + headroom(budget, footprint));
+    }
+    return gm_budget_reserved(budget) + size > ceiling ? GM_MISS_HEADROOM : GM_MISS_NONE;
+}
+
+void gm_budget_add_live(struct gm_budget *budget, uint64_t size, uint64_t need)
+{
+    uint64_t footprint = footprint_with(budget, need);
+    if (footprint > budget->peak_need)
+        set_peak(budget, footprint);
+    budget->need += need;
+    budget->packed_need += packed_part(budget, need);
+    budget->slack += size - need;
+    budget->peak_slack = GM_MAX(budget->peak_slack, budget->slack);
+    budget->peak_reserved = GM_MAX(budget->peak_reserved, gm_budget_reserved(budget));
+}
+
+void gm_budget_drop_live(struct gm_budget *budget, uint64_t size, uint64_t need)
+{
+    budget->need -= need;
+    budget->packed_need -= packed_part(budget, need);
+    budget->slack -= size - need;
+}

@@ -1,0 +1,199 @@
+#include "pool/cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_BIN_CAPACITY = 32 };
+
+struct gm_cache *gm_cache_create(struct gm_budget *budget)
+{
+    struct gm_cache *cache = calloc(1, sizeof *cache);
+    if (!cache)
+        return NULL;
+    cache->budget = budget;
+    cache->next_in_budget = budget->caches;
+    budget->caches = cache;
+    return cache;
+}
+
+void gm_cache_destroy(struct gm_cache *cache)
+{
+    struct gm_cache **link = &cache->budget->caches;
+    while (*link != cache)
+        link = &(*link)->next_in_budget;
+    *link = cache->next_in_budget;
+    free(cache->bins);
+    free(cache);
+}
+
+static void count_idle(struct gm_budget *budget, const struct gm_block *block, int sign)
+{
+    uint64_t change = block->size * (uint64_t)sign;
+    budget->idle += change;
+    budget->idle_by_class[block->class] += change;
+    budget->idle_unpacked += block->size > GM_LARGEST_PACKED ? change : 0;
+}
+
+/* The first bin of at least `size`. Sizes are as good as random, so this avoids branching. */
+static size_t first_bin(const struct gm_cache *cache, uint64_t size)
+{
+    size_t low = 0, count = cache->bin_count;
+    while (count > 1) {
+        size_t half = count / 2;
+        low += -(size_t)(cache->bins[low + half - 1].size < size) & half;
+        count -= half;
+    }
+    return low + (count && cache->bins[low].size < size);
+}
+
+struct gm_block *gm_cache_take(struct gm_cache *cache, const struct gm_request *request,
+                               enum gm_miss *miss)
+{
+    size_t at = first_bin(cache, request->need);
+    while (at < cache->bin_count && !cache->bins[at].blocks)
+        at++;
+    if (at == cache->bin_count) {
+        *miss = GM_MISS_COLD;
+        return NULL;
+    }
+    struct gm_bin *bin = &cache->bins[at];
+    if (bin->size != request->need && !gm_budget_may_lend(cache->budget, request, bin->size)) {
+        *miss = GM_MISS_TOO_LARGE;
+        return NULL;
+    }
+    struct gm_block *block = bin->blocks;
+    bin->blocks = block->next;
+    count_idle(cache->budget, block, -1);
+    return block;
+}
+
+/* Empty bins stay until the array is full, since a size that was freed once will be again. */
+static bool make_bin_space(struct gm_cache *cache)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < cache->bin_count; i++) {
+        if (cache->bins[i].blocks)
+            cache->bins[kept++] = cache->bins[i];
+    }
+    cache->bin_count = kept;
+    if (kept < cache->bin_capacity / 2)
+        return true;
+    size_t capacity = cache->bin_capacity ? 2 * cache->bin_capacity : FIRST_BIN_CAPACITY;
+    struct gm_bin *bins = realloc(cache->bins, capacity * sizeof *bins);
+    if (!bins)
+        return false;
+    cache->bins = bins;
+    cache->bin_capacity = capacity;
+    return true;
+}
+
+static GM_COLD struct gm_bin *add_bin(struct gm_cache *cache, uint64_t size)
+{
+    if (cache->bin_count == cache->bin_capacity && !make_bin_space(cache))
+        return NULL;
+    size_t at = first_bin(cache, size);
+    struct gm_bin *bin = &cache->bins[at];
+    memmove(bin + 1, bin, (cache->bin_count++ - at) * sizeof *bin);
+    *bin = (struct gm_bin){size, NULL};
+    return bin;
+}
+
+bool gm_cache_put(struct gm_cache *cache, struct gm_block *block)
+{
+    size_t at = first_bin(cache, block->size);
+    bool exists = at < cache->bin_count && cache->bins[at].size == block->size;
+    struct gm_bin *bin = exists ? &cache->bins[at] : add_bin(cache, block->size);
+    if (!bin)
+        return false;
+    block->state = GM_BLOCK_IDLE;
+    block->next = bin->blocks;
+    bin->blocks = block;
+    count_idle(cache->budget, block, +1);
+    return true;
+}
+
+void gm_cache_park(struct gm_cache *cache, struct gm_block *block)
+{
+    block->state = GM_BLOCK_PARKED;
+    block->next = NULL;
+    *(cache->parked ? &cache->last_parked->next : &cache->parked) = block;
+    cache->last_parked = block;
+    count_idle(cache->budget, block, +1);
+}
+
+void gm_cache_remove(struct gm_cache *cache, struct gm_block *block)
+{
+    bool parked = block->state == GM_BLOCK_PARKED;
+    struct gm_block **link =
+        parked ? &cache->parked : &cache->bins[first_bin(cache, block->size)].blocks;
+    struct gm_block *previous = NULL;
+    for (; *link != block; link = &previous->next)
+        previous = *link;
+    *link = block->next;
+    if (parked && cache->last_parked == block)
+        cache->last_parked = previous;
+    block->state = GM_BLOCK_LEAVING;
+    count_idle(cache->budget, block, -1);
+}
+
+static void condemn(struct gm_block *block, enum gm_miss cause, struct gm_block **victims)
+{
+    block->state = GM_BLOCK_LEAVING;
+    block->cause = cause;
+    block->next = *victims;
+    *victims = block;
+}
+
+static struct gm_block *first_of_class(struct gm_block *block, enum gm_class class)
+{
+    while (block && class != GM_CLASS_UNSET && block->class != class)
+        block = block->next;
+    return block;
+}
+
+void gm_cache_shed(struct gm_cache *cache, uint64_t size, uint64_t need, struct gm_block **victims)
+{
+    enum gm_class class;
+    enum gm_miss cause;
+    while ((cause = gm_budget_excess(cache->budget, size, need, &class)) != GM_MISS_NONE) {
+        struct gm_block *block = NULL;
+        for (size_t at = cache->bin_count; !block && at-- > 0;)
+            block = first_of_class(cache->bins[at].blocks, class);
+        if (!block)
+            block = first_of_class(cache->parked, class);
+        if (!block)
+            return;
+        gm_cache_remove(cache, block);
+        condemn(block, cause, victims);
+    }
+}
+
+void gm_cache_expire(struct gm_cache *cache, uint64_t stamp, enum gm_miss cause,
+                     struct gm_block **victims)
+{
+    for (size_t at = 0; at < cache->bin_count; at++) {
+        for (struct gm_block **link = &cache->bins[at].blocks, *block; (block = *link);) {
+            if (block->stamp > stamp) {
+                link = &block->next;
+                continue;
+            }
+            *link = block->next;
+            count_idle(cache->budget, block, -1);
+            condemn(block, cause, victims);
+        }
+    }
+    for (struct gm_block *block; (block = cache->parked) && block->stamp <= stamp;) {
+        gm_cache_remove(cache, block);
+        condemn(block, cause, victims);
+    }
+}
+
+uint64_t gm_cache_oldest(const struct gm_cache *cache)
+{
+    uint64_t oldest = cache->parked ? cache->parked->stamp : UINT64_MAX;
+    for (size_t at = 0; at < cache->bin_count; at++) {
+        for (const struct gm_block *block = cache->bins[at].blocks; block; block = block->next)
+            oldest = GM_MIN(oldest, block->stamp);
+    }
+    return oldest;
+}

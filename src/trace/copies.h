@@ -1,0 +1,50 @@
+/* Copies, summed by the place that makes them. Everything here needs the ledger's lock. */
+#ifndef GM_TRACE_COPIES_H
+#define GM_TRACE_COPIES_H
+
+#include "trace/stack.h"
+
+enum gm_direction { GM_H_TO_D, GM_D_TO_H, GM_D_TO_D, GM_P_TO_P, GM_H_TO_H };
+
+/* Bucket i counts copies of up to 4^(i + 2) bytes; the last takes the rest as well. */
+enum { GM_SIZE_BUCKETS = 18 };
+
+struct gm_copy_key {
+    struct gm_stack *stack;
+    const char *api, *region; /* compared by address */
+    enum gm_direction direction;
+    int device;
+    bool pageable, is_async;
+};
+
+struct gm_copy_site {
+    struct gm_copy_key key;
+    struct gm_copy_site *next_at_stack;
+    struct gm_copy_site *next; /* in order of creation */
+    uint64_t calls, bytes, host_ns;
+    uint64_t timed_calls, timed_bytes, device_ns;
+    uint64_t sizes[GM_SIZE_BUCKETS];
+};
+
+struct gm_copies {
+    struct gm_copy_site *first, *last;
+    uint32_t count;
+    /* How device timing went, in the report's words. A NULL state means that no copy asked. */
+    const char *timing_state, *timing_reason;
+    uint64_t dropped_records;
+};
+
+extern struct gm_copies gm_copies;
+
+/* Finds or adds it; past GM_MOST_SITES, its overflow site. NULL if there is no memory. */
+struct gm_copy_site *gm_copy_site(const struct gm_copy_key *key);
+void gm_copy_count(struct gm_copy_site *site, uint64_t bytes, uint64_t host_ns);
+
+const char *gm_direction_name(enum gm_direction direction);
+
+static inline uint64_t gm_size_bucket_bound(unsigned bucket)
+{
+    return UINT64_C(16) << 2 * bucket;
+}
+
+#endif

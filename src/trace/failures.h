@@ -1,0 +1,49 @@
+/* Allocations that finally failed, and invalid frees. Everything here needs the ledger's lock. */
+#ifndef GM_TRACE_FAILURES_H
+#define GM_TRACE_FAILURES_H
+
+#include "trace/site.h"
+
+enum gm_error { GM_OUT_OF_MEMORY, GM_INVALID_FREE };
+enum { GM_HOLDERS = 5, GM_MOST_FAILURES = 256 };
+
+struct gm_holder {
+    const struct gm_site *site;
+    uint64_t bytes, blocks;
+};
+
+/* All the failures of one sort at one stack. The figures are the last one's. */
+struct gm_failure {
+    enum gm_error error;
+    const struct gm_stack *stack;
+    const char *api;
+    enum gm_kind kind;
+    int device;
+    uint64_t count, bytes, time_ns;
+    /* Out of memory. */
+    bool recovered;
+    uint32_t thread;
+    uint64_t free_bytes; /* or GM_UNKNOWN */
+    struct gm_holder holders[GM_HOLDERS];
+    /* An invalid free. */
+    uint64_t address;
+    const struct gm_stack *earlier_free;
+    const struct gm_site *site;
+};
+
+struct gm_failures {
+    unsigned count;
+    bool any_invalid_free;
+    struct gm_failure entries[GM_MOST_FAILURES];
+};
+
+extern struct gm_failures gm_failures;
+
+/* Fills in the count and the time, and for want of memory the largest holders. */
+void gm_failure_add(struct gm_failure *failure);
+
+/* Marks the thread's last failure as recovered from, if this allocation is a second try at it: as
+ * large, or from the same place. Returns whether a failure of the thread's still stands. */
+bool gm_failure_recover(uint32_t thread, const struct gm_site *site, uint64_t bytes);
+
+#endif

@@ -1,0 +1,117 @@
+/* A site grows if what it has never given back keeps rising: at least three times, lately, by more
+ * than it has ever fallen, and without dying away. Warm-up fails "lately", a sawtooth fails "more
+ * than it has fallen", and a cache that fills ever more slowly fails the last. */
+#include "trace/growth.h"
+
+#include "base/clock.h"
+
+enum { LEAST_RISES = 3, LEAST_DOUBLINGS = 3, QUIET_SPANS = 3 };
+
+const char *gm_verdict_name(enum gm_verdict verdict)
+{
+    static const char *const names[] = {NULL, "steady", "held", "growing"};
+    return names[verdict];
+}
+
+struct history {
+    const float *values;
+    unsigned count;
+    float kept[GM_STEPS]; /* the least from each step to the end: what was never given back */
+    unsigned rises[GM_STEPS], rise_count;
+};
+
+static void study(struct history *history, const float *values, unsigned count)
+{
+    history->values = values;
+    history->count = count;
+    history->kept[count - 1] = values[count - 1];
+    for (unsigned i = count - 1; i-- > 0;)
+        history->kept[i] = GM_MIN(values[i], history->kept[i + 1]);
+    history->rise_count = 0;
+    for (unsigned i = 1; i < count; i++) {
+        if (history->kept[i] > history->kept[i - 1])
+            history->rises[history->rise_count++] = i;
+    }
+}
+
+/* The first quarter is left out, since start-up often takes and returns much more than the rest. */
+static float deepest_fall(const struct history *history)
+{
+    float high = 0, deepest = 0;
+    for (unsigned i = history->count / 4; i < history->count; i++) {
+        high = GM_MAX(high, history->values[i]);
+        deepest = GM_MAX(deepest, high - history->values[i]);
+    }
+    return deepest;
+}
+
+/* Whether the pause since the last rise is one that the earlier rises would lead one to expect. */
+static bool rose_lately(const struct history *history)
+{
+    unsigned widest_gap = 1, last = history->rise_count - 1;
+    for (unsigned i = last; i > 0 && i + 4 > last; i--)
+        widest_gap = GM_MAX(widest_gap, history->rises[i] - history->rises[i - 1]);
+    return history->count - 1 - history->rises[last] <= 2 * widest_gap;
+}
+
+/* The step from which it is seen to grow, or -1. */
+static int growth_start(const float *values, unsigned count)
+{
+    struct history history;
+    study(&history, values, count);
+    if (history.rise_count < LEAST_RISES || !rose_lately(&history))
+        return -1;
+    float fall = deepest_fall(&history), end = history.kept[count - 1];
+    unsigned latest_start = history.rises[history.rise_count - LEAST_RISES] - 1;
+    for (unsigned quarters = 3; quarters > 0; quarters--) {
+        unsigned start = GM_MIN(latest_start, (count - 1) * quarters / 4);
+        if (end - history.kept[start] <= 2 * fall)
+            continue;
+        /* Against the span before it, leaving out the first step's jump from nothing. */
+        unsigned span = count - 1 - start, earlier = start > span ? start - span : 1;
+        bool dying_away = earlier < start && start - earlier >= span / 2 &&
+                          (end - history.kept[start]) * 3 * (float)(start - earlier) <
+                              (history.kept[start] - history.kept[earlier]) * (float)span;
+        return dying_away ? -1 : (int)start;
+    }
+    return -1;
+}
+
+/* Weights loaded one by one look like a leak until the program does something else. If it does
+ * nothing at all, only time tells them apart. */
+static bool loaded_then_rested(const struct gm_site *site, const struct gm_steps *steps)
+{
+    uint64_t quiet = gm_less(steps->now_ns, site->rise_ns);
+    bool one_burst = site->first_frees == site->rise_frees;
+    uint64_t least_quiet = one_burst ? 100 * GM_MILLISECOND : 60 * GM_SECOND;
+    return site->frees == 0 && quiet > least_quiet &&
+           quiet > QUIET_SPANS * (site->rise_ns - site->first_ns);
+}
+
+/* An arena that doubles rises ever more rarely, and its floor may drop while it moves. */
+static bool is_doubling(const struct gm_site *site, const struct gm_steps *steps)
+{
+    return site->doublings >= LEAST_DOUBLINGS && site->level >= site->max_size &&
+           site->allocations <= 2 * (uint64_t)site->doublings + 2 &&
+           site->rise_work * 2 >= steps->work;
+}
+
+struct gm_judgement gm_judge(const struct gm_site *site, const struct gm_steps *steps)
+{
+    if (site->allocations == site->frees)
+        return (struct gm_judgement){GM_NOTHING_LEFT, 0};
+    const float *values = site->series.floor;
+    int start = growth_start(values, steps->count);
+    if (start < 0 && is_doubling(site, steps)) {
+        values = site->series.level;
+        start = 0;
+    }
+    if (start < 0 || loaded_then_rested(site, steps))
+        return (struct gm_judgement){site->frees * 4 < site->allocations ? GM_HELD : GM_STEADY, 0};
+
+    /* A floor is reached at the start of its step, when the step before it ends. */
+    unsigned last = steps->count - 1;
+    uint64_t from_ns = start > 0 ? steps->end_ns[start - 1] : site->first_ns;
+    double seconds = (double)(gm_less(steps->end_ns[last - 1], from_ns) + 1) / GM_SECOND;
+    return (struct gm_judgement){GM_GROWING, (values[last] - values[start]) / seconds};
+}

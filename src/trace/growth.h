@@ -1,0 +1,27 @@
+/* Tells a leak from memory that is merely in use. */
+#ifndef GM_TRACE_GROWTH_H
+#define GM_TRACE_GROWTH_H
+
+#include "trace/site.h"
+
+enum gm_verdict { GM_NOTHING_LEFT, GM_STEADY, GM_HELD, GM_GROWING };
+
+struct gm_judgement {
+    enum gm_verdict verdict;
+    double per_second; /* when growing */
+};
+
+/* The axis that every site's series shares. */
+struct gm_steps {
+    unsigned count, shift;
+    uint64_t work, now_ns;
+    uint64_t end_ns[GM_STEPS];
+};
+
+/* The site's series must be finished. */
+struct gm_judgement gm_judge(const struct gm_site *site, const struct gm_steps *steps);
+
+/* NULL for GM_NOTHING_LEFT. */
+const char *gm_verdict_name(enum gm_verdict verdict);
+
+#endif

@@ -1,0 +1,89 @@
+/* A site is one call stack's use of one kind of memory, or object, on one device. An object counts
+ * as a block of one byte. */
+#ifndef GM_TRACE_SITE_H
+#define GM_TRACE_SITE_H
+
+#include "base/class.h"
+#include "base/compiler.h"
+#include "base/kind.h"
+#include "base/miss.h"
+#include "trace/series.h"
+#include "trace/stack.h"
+
+enum { GM_SCRATCHPAD_LIFETIME = 15 };
+
+enum gm_class_source { GM_CLASS_LEARNED, GM_CLASS_BY_RULE, GM_CLASS_BY_API };
+
+struct gm_site_key {
+    struct gm_stack *stack;
+    const char *api, *region; /* compared by address */
+    int8_t device;
+    uint8_t kind;
+    uint8_t pushed_class; /* by the C API, or GM_CLASS_UNSET */
+};
+
+struct gm_site {
+    struct gm_site_key key;
+    struct gm_site *next_at_stack;
+    uint8_t class, class_source;
+    uint8_t lost_cause; /* enum gm_miss: why its last block went back to the driver */
+    float lifetime;     /* a moving mean, in allocations made while one of its blocks lived */
+    uint64_t allocations, frees, allocated_bytes, live_bytes;
+    /* What the series follows: live bytes, and those swept since the site last allocated. So the
+     * reset at the end of main hides no growth, and a reset in a loop is none. */
+    uint64_t level;
+    uint64_t peak_bytes, min_size, max_size;
+    uint64_t bytes_at_peak, peak_number; /* the first is stale unless the second is the ledger's */
+    uint64_t hits, slack_bytes, peak_slack_bytes, wait_ns;
+    struct gm_series series;
+
+    uint32_t id, doublings;
+    bool shared; /* a peer or another process has used one of its blocks */
+    uint64_t first_allocation;              /* its number */
+    uint64_t first_ns, rise_ns, rise_work;  /* rise: when it last passed its own peak */
+    uint64_t first_frees, rise_frees;       /* the whole process's frees at those moments */
+    uint64_t swept_blocks, swept_bytes;
+    uint64_t lost_blocks; /* given back to the driver, and not yet blamed for a miss */
+    uint64_t misses[GM_MISS_COUNT], miss_ns, releases, release_ns;
+};
+
+/* The class that its behaviour shows after the process has made `allocations` in all. */
+static inline enum gm_class gm_site_class(const struct gm_site *site, uint64_t allocations)
+{
+    if (site->class_source != GM_CLASS_LEARNED)
+        return site->class;
+    if (site->shared)
+        return GM_CLASS_CROSS_DEVICE;
+    if (site->frees * 4 < site->allocations || site->frees == 0) {
+        bool is_young =
+            site->allocations == 0 || allocations - site->first_allocation <= GM_SCRATCHPAD_LIFETIME;
+        return is_young ? GM_CLASS_DEFAULT : GM_CLASS_FIXED;
+    }
+    if (site->lifetime <= GM_SCRATCHPAD_LIFETIME)
+        return GM_CLASS_SCRATCHPAD;
+    return site->lifetime * 2 >= (float)(int64_t)allocations ? GM_CLASS_FIXED : GM_CLASS_FLUX;
+}
+
+static inline bool gm_site_varies(const struct gm_site *site, uint64_t bytes)
+{
+    return site->allocations > 0 && (bytes != site->min_size || bytes != site->max_size);
+}
+
+static inline void gm_site_lose_block(struct gm_site *site, enum gm_miss cause)
+{
+    site->lost_blocks++;
+    site->lost_cause = cause;
+}
+
+/* A miss that follows the loss of one of the site's blocks is put down to that loss. */
+static inline void gm_site_count_miss(struct gm_site *site, enum gm_miss miss)
+{
+    if (site->lost_blocks > 0) {
+        site->lost_blocks--;
+        if (miss == GM_MISS_COLD || miss == GM_MISS_TOO_LARGE)
+            miss = site->lost_cause;
+    }
+    site->misses[miss]++;
+}
+
+#endif

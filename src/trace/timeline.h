@@ -1,0 +1,33 @@
+/* The process's memory over time, in a fixed space: when the samples are used up, each comes to
+ * stand for twice as long. */
+#ifndef GM_TRACE_TIMELINE_H
+#define GM_TRACE_TIMELINE_H
+
+#include "base/class.h"
+
+#include <stdint.h>
+
+enum { GM_SAMPLES = 256 };
+#define GM_UNKNOWN UINT64_MAX
+
+struct gm_sample {
+    uint64_t time_ns;
+    uint64_t by_class[GM_CLASS_COUNT];
+    uint64_t high; /* the most live bytes since the sample before */
+    uint64_t pinned, resident;
+};
+
+struct gm_device_sample {
+    uint64_t live, cached, other;
+};
+
+struct gm_timeline {
+    uint64_t interval_ns;
+    unsigned count;
+    struct gm_sample samples[GM_SAMPLES];
+};
+
+/* Appends the ledger's present state, as of its last change. Needs the ledger's lock. */
+void gm_timeline_sample(void);
+
+#endif
