@@ -19,7 +19,7 @@ enum {
 static const char prefix[] = "gpumem: ";
 
 atomic_bool gm_log_pending;
-static atomic_int threshold = GM_LOG_INFO;
+atomic_int gm_log_level = GM_LOG_INFO;
 static struct gm_lock lock;
 static gm_log_sink *sink;
 static void *sink_user;
@@ -42,11 +42,6 @@ static void deliver(enum gm_log_level level, const char *text)
     }
     body[length] = '\n';
     gm_write_all(STDERR_FILENO, line, sizeof prefix + length);
-}
-
-bool gm_log_wants(enum gm_log_level level)
-{
-    return (int)level <= atomic_load_explicit(&threshold, memory_order_relaxed);
 }
 
 void gm_log(enum gm_log_level level, const char *format, ...)
@@ -117,7 +112,7 @@ void gm_log_set_sink(gm_log_sink *new_sink, void *user)
 
 void gm_log_set_level(enum gm_log_level level)
 {
-    threshold = level;
+    gm_log_level = level;
 }
 
 void gm_log_after_fork(void)

@@ -38,7 +38,13 @@ void gm_log_flush(void);
 /* NULL restores stderr. */
 void gm_log_set_sink(gm_log_sink *new_sink, void *user);
 void gm_log_set_level(enum gm_log_level level);
-bool gm_log_wants(enum gm_log_level level);
 void gm_log_after_fork(void);
+
+extern atomic_int gm_log_level;
+
+static inline bool gm_log_wants(enum gm_log_level level)
+{
+    return (int)level <= atomic_load_explicit(&gm_log_level, memory_order_relaxed);
+}
 
 #endif

@@ -26,7 +26,8 @@ struct gm_block {
     bool shared : 1;        /* exported or altered, so it must never be reused */
     bool used_abroad : 1;   /* copied by a context other than its own */
     uint32_t thread;        /* that allocated it */
-    uint64_t size;          /* what it costs the driver */
+    uint64_t usable;        /* what the driver was asked for */
+    uint64_t size;          /* what that costs; 0 if no budget counts the block */
     uint64_t bytes;         /* what the program asked for */
     uint64_t stamp;         /* live: its allocation's number; idle: when it was freed */
     struct gm_cache *cache; /* where it goes when freed; NULL if it cannot be reused */

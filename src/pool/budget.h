@@ -31,7 +31,7 @@ struct gm_budget {
 
 /* What one allocation asks of the pool. */
 struct gm_request {
-    uint64_t need;
+    uint64_t bytes, need;
     enum gm_class class;
     bool varies; /* its site has asked for different sizes */
 };

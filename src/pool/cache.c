@@ -40,16 +40,16 @@ static size_t first_bin(const struct gm_cache *cache, uint64_t size)
     size_t low = 0, count = cache->bin_count;
     while (count > 1) {
         size_t half = count / 2;
-        low += -(size_t)(cache->bins[low + half - 1].size < size) & half;
+        low += -(size_t)(cache->bins[low + half - 1].usable < size) & half;
         count -= half;
     }
-    return low + (count && cache->bins[low].size < size);
+    return low + (count && cache->bins[low].usable < size);
 }
 
 struct gm_block *gm_cache_take(struct gm_cache *cache, const struct gm_request *request,
                                enum gm_miss *miss)
 {
-    size_t at = first_bin(cache, request->need);
+    size_t at = first_bin(cache, request->bytes);
     while (at < cache->bin_count && !cache->bins[at].blocks)
         at++;
     if (at == cache->bin_count) {
@@ -57,11 +57,11 @@ struct gm_block *gm_cache_take(struct gm_cache *cache, const struct gm_request *
         return NULL;
     }
     struct gm_bin *bin = &cache->bins[at];
-    if (bin->size != request->need && !gm_budget_may_lend(cache->budget, request, bin->size)) {
+    struct gm_block *block = bin->blocks;
+    if (block->size != request->need && !gm_budget_may_lend(cache->budget, request, block->size)) {
         *miss = GM_MISS_TOO_LARGE;
         return NULL;
     }
-    struct gm_block *block = bin->blocks;
     bin->blocks = block->next;
     count_idle(cache->budget, block, -1);
     return block;
@@ -100,9 +100,9 @@ static GM_COLD struct gm_bin *add_bin(struct gm_cache *cache, uint64_t size)
 
 bool gm_cache_put(struct gm_cache *cache, struct gm_block *block)
 {
-    size_t at = first_bin(cache, block->size);
-    bool exists = at < cache->bin_count && cache->bins[at].size == block->size;
-    struct gm_bin *bin = exists ? &cache->bins[at] : add_bin(cache, block->size);
+    size_t at = first_bin(cache, block->usable);
+    bool exists = at < cache->bin_count && cache->bins[at].usable == block->usable;
+    struct gm_bin *bin = exists ? &cache->bins[at] : add_bin(cache, block->usable);
     if (!bin)
         return false;
     block->state = GM_BLOCK_IDLE;
@@ -125,7 +125,7 @@ void gm_cache_remove(struct gm_cache *cache, struct gm_block *block)
 {
     bool parked = block->state == GM_BLOCK_PARKED;
     struct gm_block **link =
-        parked ? &cache->parked : &cache->bins[first_bin(cache, block->size)].blocks;
+        parked ? &cache->parked : &cache->bins[first_bin(cache, block->usable)].blocks;
     struct gm_block *previous = NULL;
     for (; *link != block; link = &previous->next)
         previous = *link;
@@ -196,4 +196,13 @@ uint64_t gm_cache_oldest(const struct gm_cache *cache)
             oldest = GM_MIN(oldest, block->stamp);
     }
     return oldest;
+}
+
+bool gm_cache_is_empty(const struct gm_cache *cache)
+{
+    for (size_t at = 0; at < cache->bin_count; at++) {
+        if (cache->bins[at].blocks)
+            return false;
+    }
+    return !cache->parked;
 }

@@ -8,7 +8,7 @@
 #include "pool/budget.h"
 
 struct gm_bin {
-    uint64_t size;
+    uint64_t usable;
     struct gm_block *blocks; /* the latest freed first */
 };
 
@@ -45,6 +45,7 @@ void gm_cache_shed(struct gm_cache *cache, uint64_t size, uint64_t need, struct 
 void gm_cache_expire(struct gm_cache *cache, uint64_t stamp, enum gm_miss cause,
                      struct gm_block **victims);
 
+bool gm_cache_is_empty(const struct gm_cache *cache);
 /* The stamp of the block that was freed first; UINT64_MAX if there is none. */
 uint64_t gm_cache_oldest(const struct gm_cache *cache);
 

@@ -5,7 +5,7 @@
 #include "trace/site.h"
 
 enum gm_error { GM_OUT_OF_MEMORY, GM_INVALID_FREE };
-enum { GM_HOLDERS = 5, GM_MOST_FAILURES = 256 };
+enum { GM_HOLDERS = 5, GM_MOST_FAILURES = 256, GM_RECENT_FREES = 256 };
 
 struct gm_holder {
     const struct gm_site *site;
@@ -31,10 +31,18 @@ struct gm_failure {
     const struct gm_site *site;
 };
 
+struct gm_recent_free {
+    uint64_t address, bytes;
+    const struct gm_site *site;
+    const struct gm_stack *stack;
+};
+
 struct gm_failures {
     unsigned count;
     bool any_invalid_free;
     struct gm_failure entries[GM_MOST_FAILURES];
+    uint64_t recent_count;
+    struct gm_recent_free recent_frees[GM_RECENT_FREES];
 };
 
 extern struct gm_failures gm_failures;

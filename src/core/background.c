@@ -1,0 +1,116 @@
+#include "core/background.h"
+
+#include "base/process.h"
+#include "core/reclaim.h"
+#include "core/reporting.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* It must notice soon enough that the program's last thread has ended. */
+#define LONGEST_SLEEP_NS (250 * GM_MILLISECOND)
+#define FIRST_SNAPSHOT_NS GM_SECOND
+/* A snapshot is followed by a rest of this many times its own length. */
+enum { REST_RATIO = 3, NOTABLE_RESIDENT_SHARE = 64 };
+
+static struct gm_lock timer_turn;
+static bool timer_stopped;
+
+/* Runs before the driver's own exit handlers, which were registered earlier. */
+static void stop_timer(void)
+{
+    gm_lock(&timer_turn);
+    timer_stopped = true;
+    gm_unlock(&timer_turn);
+}
+
+static void run_timer(void)
+{
+    gm_lock(&timer_turn);
+    gm_core_lock();
+    if (!timer_stopped) {
+        gm_ledger_set_time(gm_now());
+        gm_expire(gm_ledger.now, NULL);
+    }
+    gm_core_unlock();
+    gm_unlock(&timer_turn);
+}
+
+void gm_sample_resident_memory(void)
+{
+    uint64_t resident = gm_resident_bytes();
+    gm_core_lock();
+    gm_ledger_set_time(gm_now());
+    gm_ledger.resident_bytes = resident;
+    gm_core_unlock();
+}
+
+/* Whether there is anything new since this last returned true. */
+static bool has_news(void)
+{
+    static uint64_t work, resident, releases;
+    gm_core_lock();
+    bool news = gm_ledger.work != work || gm_pool.driver_frees != releases ||
+                gm_ledger.resident_bytes > resident + resident / NOTABLE_RESIDENT_SHARE;
+    if (news) {
+        work = gm_ledger.work;
+        resident = gm_ledger.resident_bytes;
+        releases = gm_pool.driver_frees;
+    }
+    gm_core_unlock();
+    return news;
+}
+
+static void *run(void *unused)
+{
+    gm_thread.inside = true;
+    uint64_t period = gm_options.snapshot, longest_sleep = LONGEST_SLEEP_NS;
+    if (gm_options.idle_timer)
+        longest_sleep = GM_MIN(longest_sleep, gm_options.idle_release / 2);
+    /* The first snapshots come early, so that a job that is killed young still leaves one. */
+    uint64_t interval = GM_MIN(period, FIRST_SNAPSHOT_NS);
+    uint64_t due = period == GM_UNLIMITED ? UINT64_MAX : gm_now() + interval;
+    while (!gm_last_threads(1) && !gm_has_reported_exit()) {
+        uint64_t sleep = GM_MIN(gm_less(due, gm_now()), longest_sleep);
+        gm_sleep_on(&(atomic_uint){0}, 0, GM_MAX(sleep, GM_MILLISECOND));
+        gm_sample_resident_memory();
+        if (gm_options.idle_timer)
+            run_timer();
+        uint64_t began = gm_now();
+        if (began < due)
+            continue;
+        if (has_news())
+            gm_report_snapshot();
+        interval = GM_MIN(period, interval * 2);
+        due = began + GM_MAX(interval, (gm_now() - began) * (REST_RATIO + 1));
+    }
+    return unused;
+}
+
+void gm_background_start(void)
+{
+    gm_sample_resident_memory();
+    if (gm_options.snapshot == GM_UNLIMITED && !gm_options.idle_timer)
+        return;
+    timer_turn.state = GM_UNLOCKED;
+    if (gm_options.idle_timer) {
+        atexit(stop_timer);
+        if (gm_driver_found && !gm_driver.CtxRecordEvent)
+            gm_warn("GPUMEM_IDLE_TIMER needs driver 12.5 or later to tell that the device is idle");
+    }
+
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    if (error) {
+        gm_warn("cannot start a thread (%s), so there will be no snapshots", strerror(error));
+        return;
+    }
+    pthread_setname_np(thread, "gpumem");
+    pthread_detach(thread);
+}

@@ -1,0 +1,143 @@
+#include "core/copy.h"
+
+#include "core/capture.h"
+#include "core/sharing.h"
+
+static void survey(struct gm_copy *copy)
+{
+    copy->surveyed = true;
+    copy->captured = copy->is_async && gm_is_captured(copy->stream);
+    struct gm_context *current = gm_lock_with_context();
+    copy->device = current ? current->device : GM_NO_DEVICE;
+    copy->runs_in = current ? current->handle : NULL;
+    copy->several_contexts = gm_core.contexts && gm_core.contexts->next;
+    gm_core_unlock();
+    /* Not GM_CALL: the handle is the program's, and so is the blame if it is a bad one. */
+    if (copy->several_contexts && gm_driver.StreamGetCtx)
+        gm_driver.StreamGetCtx(copy->stream, &copy->runs_in);
+}
+
+static struct gm_place locate(const struct gm_copy *copy, const struct gm_end *end)
+{
+    bool on_device = end->type == CU_MEMORYTYPE_DEVICE || end->type == CU_MEMORYTYPE_ARRAY;
+    struct gm_place place = {.is_known = true, .device = copy->device};
+    if (!on_device || (copy->several_contexts && end->type != CU_MEMORYTYPE_ARRAY)) {
+        struct gm_place found = gm_locate(end->address);
+        return found.is_known || !on_device ? found : place;
+    }
+    if (end->context) {
+        gm_core_lock();
+        struct gm_context *context = gm_context_find(end->context);
+        place.device = context ? context->device : place.device;
+        gm_core_unlock();
+    }
+    return place;
+}
+
+/* Locked. A wait on the block's own context would not cover a copy that another context runs. */
+static void mark_block(const struct gm_copy *copy, const struct gm_place *place, bool between_peers)
+{
+    struct gm_block *block = gm_block_find(&gm_pool.blocks, GM_KIND_DEVICE, place->base);
+    if (place->on_host || !block || block->state != GM_BLOCK_LIVE)
+        return;
+    block->used_abroad |= block->context && block->context->handle != copy->runs_in;
+    if (between_peers) {
+        block->site->shared = true;
+        gm_ledger_classify(block->site);
+    }
+}
+
+static enum gm_direction direction_of(const struct gm_place *to, const struct gm_place *from)
+{
+    if (from->on_host)
+        return to->on_host ? GM_H_TO_H : GM_H_TO_D;
+    if (to->on_host)
+        return GM_D_TO_H;
+    return to->device != from->device && to->device >= 0 && from->device >= 0 ? GM_P_TO_P
+                                                                              : GM_D_TO_D;
+}
+
+void gm_copy_add(struct gm_copy *copy, struct gm_transfer transfer)
+{
+    if (!copy->surveyed)
+        survey(copy);
+    struct gm_place to = locate(copy, &transfer.to), from = locate(copy, &transfer.from);
+    enum gm_direction direction = direction_of(&to, &from);
+    bool pageable = !to.is_known || !from.is_known;
+    if (copy->several_contexts) {
+        gm_core_lock();
+        mark_block(copy, &to, direction == GM_P_TO_P);
+        mark_block(copy, &from, direction == GM_P_TO_P);
+        gm_core_unlock();
+    }
+    if (copy->captured)
+        return;
+    struct gm_copy_part *part = copy->parts, *end = part + copy->part_count;
+    while (part < end && (part->direction != direction || part->pageable != pageable))
+        part++;
+    if (part == end)
+        copy->parts[copy->part_count++] = (struct gm_copy_part){direction, pageable, 0, NULL};
+    part->bytes += transfer.bytes;
+}
+
+static void find_sites(struct gm_copy *copy)
+{
+    gm_activate();
+    struct gm_copy_key key = {.stack = gm_stack_capture(),
+                              .api = gm_thread.api ? gm_thread.api : copy->api,
+                              .region = gm_thread.region,
+                              .device = copy->device,
+                              .is_async = copy->is_async};
+    gm_core_lock();
+    for (struct gm_copy_part *part = copy->parts; part < copy->parts + copy->part_count; part++) {
+        key.direction = part->direction;
+        key.pageable = part->pageable;
+        part->site = gm_copy_site(&key);
+    }
+    gm_core_unlock();
+}
+
+void gm_copy_begin(struct gm_copy *copy)
+{
+    if (copy->part_count == 0)
+        return;
+    find_sites(copy);
+    copy->began_ns = gm_now();
+}
+
+/* A batch's time is shared out by bytes. */
+static void count(const struct gm_copy *copy, uint64_t now, uint64_t host_ns)
+{
+    uint64_t bytes_left = 0;
+    for (unsigned i = 0; i < copy->part_count; i++)
+        bytes_left += copy->parts[i].bytes;
+    gm_core_lock();
+    gm_ledger_tick(now);
+    for (const struct gm_copy_part *part = copy->parts; part < copy->parts + copy->part_count; part++) {
+        uint64_t share = part->bytes == bytes_left
+                             ? host_ns
+                             : (uint64_t)((double)host_ns * (double)part->bytes / (double)bytes_left);
+        if (part->site)
+            gm_copy_count(part->site, part->bytes, share);
+        host_ns -= share;
+        bytes_left -= part->bytes;
+    }
+    gm_core_unlock();
+}
+
+void gm_copy_end(struct gm_copy *copy, CUresult result)
+{
+    if (copy->part_count == 0 || result != CUDA_SUCCESS)
+        return;
+    uint64_t now = gm_now();
+    count(copy, now, now - copy->began_ns);
+}
+
+void gm_copy_record(const char *api, enum gm_direction direction, bool is_async, uint64_t bytes,
+                    uint64_t host_ns)
+{
+    struct gm_copy copy = {.api = api, .is_async = is_async, .device = GM_NO_DEVICE, .part_count = 1};
+    copy.parts[0] = (struct gm_copy_part){.direction = direction, .bytes = bytes};
+    find_sites(&copy);
+    count(&copy, gm_now(), host_ns);
+}

@@ -1,0 +1,50 @@
+/* Recording a copy: gm_copy_add for each transfer in the call, gm_copy_begin, the driver's call,
+ * then gm_copy_end. */
+#ifndef GM_CORE_COPY_H
+#define GM_CORE_COPY_H
+
+#include "core/core.h"
+#include "trace/copies.h"
+
+/* One end of a transfer, as the call describes it. */
+struct gm_end {
+    CUmemorytype type;
+    uint64_t address;  /* none for an array */
+    CUcontext context; /* where the call names one */
+};
+
+struct gm_transfer {
+    struct gm_end to, from;
+    uint64_t bytes;
+};
+
+/* A batch counts as one call for each direction in it, pageable or not. */
+enum { GM_COPY_PARTS = 8 };
+
+struct gm_copy {
+    const char *api;
+    CUstream stream;
+    bool is_async;
+    /* Private. */
+    bool surveyed, captured, several_contexts;
+    int device;
+    CUcontext runs_in;
+    unsigned part_count;
+    uint64_t began_ns;
+    struct gm_copy_part {
+        enum gm_direction direction;
+        bool pageable;
+        uint64_t bytes;
+        struct gm_copy_site *site;
+    } parts[GM_COPY_PARTS];
+};
+
+void gm_copy_add(struct gm_copy *copy, struct gm_transfer transfer);
+void gm_copy_begin(struct gm_copy *copy);
+void gm_copy_end(struct gm_copy *copy, CUresult result);
+
+/* For a copy that a runtime made without the driver's hooks seeing it. */
+void gm_copy_record(const char *api, enum gm_direction direction, bool is_async, uint64_t bytes,
+                    uint64_t host_ns);
+
+#endif

@@ -1,0 +1,149 @@
+#include "core/device.h"
+
+#include "base/process.h"
+
+#include <string.h>
+
+/* The driver is asked this rarely at most, and for no more than 2% of the time. */
+#define SAMPLE_INTERVAL_NS (10 * GM_MILLISECOND)
+enum { SAMPLE_DUTY = 50 };
+
+static void set_total(int index, uint64_t total)
+{
+    total = GM_MIN(total, gm_options.device_limit);
+    if (total == gm_ledger.devices[index].total_bytes && total > 0)
+        return;
+    gm_ledger.devices[index].total_bytes = total;
+    gm_budget_set_total(&gm_pool.devices[index], total, false);
+}
+
+bool gm_device_open(int index)
+{
+    if (index < 0 || index >= GM_MOST_DEVICES)
+        return false;
+    struct gm_device *device = &gm_ledger.devices[index];
+    if (device->cached_bytes)
+        return true;
+
+    gm_core_unlock();
+    char name[sizeof device->name] = "";
+    CUuuid uuid = {0};
+    size_t total = 0;
+    bool has_uuid = false;
+    if (gm_driver_found) {
+        GM_CALL(DeviceGetName, name, sizeof name - 1, index);
+        GM_CALL(DeviceTotalMem, &total, index);
+        has_uuid = GM_CALL(DeviceGetUuid, &uuid, index) == CUDA_SUCCESS;
+    }
+    gm_core_lock();
+    if (device->cached_bytes)
+        return true;
+    memcpy(device->name, name, sizeof name);
+    memcpy(device->uuid, uuid.bytes, sizeof device->uuid);
+    device->has_uuid = has_uuid;
+    device->cached_bytes = &gm_pool.devices[index].idle;
+    device->other_bytes = GM_UNKNOWN;
+    for (unsigned i = 0; i < gm_ledger.timeline.count; i++)
+        device->samples[i].other = GM_UNKNOWN;
+    gm_ledger.device_count = GM_MAX(gm_ledger.device_count, index + 1);
+    set_total(index, total);
+    return true;
+}
+
+void gm_host_open(void)
+{
+    gm_core_unlock();
+    uint64_t total = gm_host_memory();
+    gm_core_lock();
+    gm_budget_set_total(&gm_pool.pinned, total, true);
+}
+
+void gm_device_refresh(int index)
+{
+    if (index == GM_NO_DEVICE)
+        return;
+    const struct gm_device *device = &gm_ledger.devices[index];
+    uint64_t other = device->other_bytes == GM_UNKNOWN ? 0 : device->other_bytes;
+    gm_pool.devices[index].foreign = other + device->unpooled_bytes + device->managed_bytes;
+}
+
+/* What the limit is held against. Managed memory can always move out, so it is not. */
+static uint64_t taken(int index)
+{
+    return gm_budget_reserved(&gm_pool.devices[index]) + gm_ledger.devices[index].unpooled_bytes;
+}
+
+/* Returns the free bytes under the limit. */
+static uint64_t note_free_bytes(int index, uint64_t free_bytes, uint64_t total)
+{
+    struct gm_device *device = &gm_ledger.devices[index];
+    set_total(index, total);
+    uint64_t ours = taken(index);
+    if (gm_options.device_limit < total)
+        free_bytes = GM_MIN(free_bytes, gm_less(gm_options.device_limit, ours));
+    device->other_bytes = gm_less(device->total_bytes, free_bytes + ours + device->managed_bytes);
+    gm_device_refresh(index);
+    return free_bytes;
+}
+
+CUresult gm_ask_memory(size_t *free_bytes, size_t *total)
+{
+    struct gm_visit visit;
+    CUresult result = gm_visit_begin(&visit, NULL, true);
+    if (result == CUDA_SUCCESS)
+        result = GM_CALL(MemGetInfo, free_bytes, total);
+    gm_visit_end(&visit);
+    return result;
+}
+
+void gm_device_sample(struct gm_context *current)
+{
+    current->next_sample_ns = gm_ledger.now + SAMPLE_INTERVAL_NS;
+    if (current->faulted || current->ending || current->ended)
+        return;
+    uint64_t before = taken(current->device);
+    gm_core_unlock();
+    size_t free_bytes, total;
+    uint64_t began = gm_now();
+    CUresult result = gm_ask_memory(&free_bytes, &total);
+    uint64_t cost = gm_now() - began;
+    gm_core_lock();
+    current->next_sample_ns = began + GM_MAX(SAMPLE_INTERVAL_NS, GM_MIN(cost * SAMPLE_DUTY, GM_SECOND));
+    current->faulted |= gm_is_sticky(result);
+    /* What other threads took or gave back meanwhile is ours, not some stranger's. */
+    if (result == CUDA_SUCCESS)
+        note_free_bytes(current->device, gm_less(free_bytes + before, taken(current->device)), total);
+}
+
+void gm_adjust_memory_info(size_t *free_bytes, size_t *total)
+{
+    struct gm_context *context = gm_lock_with_context();
+    if (context && free_bytes) {
+        uint64_t whole = total ? *total : gm_ledger.devices[context->device].total_bytes;
+        uint64_t left = note_free_bytes(context->device, *free_bytes, whole);
+        /* An idle packed block frees nothing while a neighbour keeps its page. */
+        left += gm_pool.devices[context->device].idle_unpacked;
+        *free_bytes = GM_MIN(left, gm_ledger.devices[context->device].total_bytes);
+    }
+    gm_core_unlock();
+    if (total)
+        *total = GM_MIN(*total, gm_options.device_limit);
+}
+
+bool gm_limit_reserve(int device, uint64_t bytes)
+{
+    if (gm_options.device_limit == GM_UNLIMITED || device == GM_NO_DEVICE)
+        return true;
+    gm_core_lock();
+    uint64_t *promised = &gm_core.promised[device];
+    bool fits = bytes <= gm_less(gm_options.device_limit, taken(device) + *promised);
+    *promised += fits ? bytes : 0;
+    gm_core_unlock();
+    return fits;
+}
+
+void gm_limit_unreserve(int device, uint64_t bytes)
+{
+    if (gm_options.device_limit != GM_UNLIMITED && device != GM_NO_DEVICE)
+        gm_core.promised[device] -= bytes;
+}

@@ -1,0 +1,174 @@
+#include "core/reclaim.h"
+
+#include "core/block.h"
+#include "core/fence.h"
+
+/* Even an idle device takes some microseconds to complete an event. */
+enum { QUIET_TEST_NS = 20000, EXPIRY_CHECKS_PER_PERIOD = 4 };
+
+atomic_uint gm_release_count;
+
+static CUresult free_in_driver(const struct gm_block *block)
+{
+    return block->kind == GM_KIND_PINNED ? GM_CALL(MemFreeHost, gm_pointer(block->address))
+                                         : GM_CALL(MemFree, block->address);
+}
+
+static void release(struct gm_context *context, struct gm_block *victims)
+{
+    if (!victims)
+        return;
+    /* Forget them first: once the driver has one back, another thread may be given its address. */
+    for (struct gm_block *block = victims; block; block = block->next)
+        gm_block_remove(&gm_pool.blocks, block);
+    context->pins++;
+    gm_core.releasing++;
+    gm_core_unlock();
+
+    struct gm_visit visit;
+    if (gm_visit_begin(&visit, context->handle, true) != CUDA_SUCCESS) {
+        gm_visit_end(&visit);
+        gm_visit_begin(&visit, context->handle, true);
+    }
+    bool faulted = false;
+    for (struct gm_block *block = victims; block; block = block->next) {
+        uint64_t began = gm_now();
+        CUresult result = free_in_driver(block);
+        faulted |= gm_is_sticky(result);
+        /* Giving up would lose the memory. After "invalid value" it is not ours to lose. */
+        if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE)
+            free_in_driver(block);
+        block->stamp = gm_now() - began;
+    }
+    gm_visit_end(&visit);
+
+    gm_core_lock();
+    context->faulted |= faulted;
+    for (struct gm_block *block = victims, *next; block; block = next) {
+        next = block->next;
+        gm_site_lose_block(block->site, block->cause);
+        block->site->releases++;
+        block->site->release_ns += block->stamp;
+        gm_pool.driver_frees++;
+        gm_block_close(block);
+    }
+    gm_release_count++;
+    gm_core.releasing--;
+    context->pins--;
+}
+
+void gm_release_block(struct gm_block *block)
+{
+    struct gm_context *context = block->context;
+    gm_context_hold(context);
+    gm_cache_remove(block->cache, block);
+    block->cause = GM_MISS_BYPASS;
+    block->next = NULL;
+    release(context, block);
+    gm_context_drop(context);
+}
+
+static bool is_quiet(const struct gm_cache *cache)
+{
+    CUresult result;
+    unsigned whom = GM_OWNER | (gm_cache_is_open_to_others(cache) ? GM_OTHERS : 0);
+    struct gm_fence *fence = gm_fence_create(cache->context, whom, &result);
+    if (!fence)
+        return false;
+    uint64_t deadline = gm_now() + QUIET_TEST_NS;
+    bool quiet;
+    while (!(quiet = gm_fence_has_passed(fence)) && gm_now() < deadline) {
+    }
+    gm_fence_drop(fence);
+    return quiet;
+}
+
+/* Steps through a budget's caches while the lock comes and goes, by holding each one's context. */
+static struct gm_cache *next_cache(const struct gm_budget *budget, struct gm_cache *cache)
+{
+    struct gm_cache *next = cache ? cache->next_in_budget : budget->caches;
+    gm_context_hold(next ? next->context : NULL);
+    gm_context_drop(cache ? cache->context : NULL);
+    return next;
+}
+
+static bool may_release(const struct gm_cache *cache, const struct gm_cache *freed_into)
+{
+    return gm_context_pools(cache->context) && (cache == freed_into || is_quiet(cache)) &&
+           gm_context_pools(cache->context);
+}
+
+void gm_shed(struct gm_budget *budget, uint64_t size, uint64_t need,
+             const struct gm_cache *freed_into)
+{
+    for (struct gm_cache *cache = NULL; (cache = next_cache(budget, cache));) {
+        enum gm_class class;
+        if (gm_budget_excess(budget, size, need, &class) == GM_MISS_NONE ||
+            gm_cache_is_empty(cache) || !may_release(cache, freed_into))
+            continue;
+        struct gm_block *victims = NULL;
+        gm_cache_shed(cache, size, need, &victims);
+        release(cache->context, victims);
+    }
+}
+
+static void release_older(struct gm_cache *cache, uint64_t stamp, enum gm_miss cause)
+{
+    struct gm_block *victims = NULL;
+    gm_cache_expire(cache, stamp, cause, &victims);
+    release(cache->context, victims);
+}
+
+void gm_expire(uint64_t now, const struct gm_cache *freed_into)
+{
+    uint64_t period = gm_options.idle_release;
+    if (period == GM_UNLIMITED) {
+        gm_core.next_expiry_ns = UINT64_MAX;
+        return;
+    }
+    gm_core.next_expiry_ns = now + period / EXPIRY_CHECKS_PER_PERIOD;
+    uint64_t cutoff = gm_less(now, period);
+    for (int device = GM_PINNED_MEMORY; device < gm_ledger.device_count; device++) {
+        for (struct gm_cache *cache = NULL; (cache = next_cache(gm_budget_of(device), cache));) {
+            if (gm_cache_oldest(cache) <= cutoff && may_release(cache, freed_into))
+                release_older(cache, cutoff, GM_MISS_IDLE_RELEASE);
+        }
+    }
+}
+
+void gm_trim(int device)
+{
+    gm_ledger_set_time(gm_ledger_clock());
+    for (int at = GM_PINNED_MEMORY; at < gm_ledger.device_count; at++) {
+        if (at != device && device != GM_ALL_MEMORY)
+            continue;
+        for (struct gm_cache *cache = NULL; (cache = next_cache(gm_budget_of(at), cache));) {
+            while (cache->context->ending && !gm_cache_is_empty(cache))
+                gm_core_pause();
+            release_older(cache, UINT64_MAX, GM_MISS_MEMORY_LOW);
+        }
+    }
+    while (gm_core.releasing > 0)
+        gm_core_pause();
+}
+
+bool gm_make_room(int device, unsigned count_before)
+{
+    gm_core_lock();
+    gm_trim(device);
+    bool released = gm_release_count != count_before;
+    gm_pool.trims += released;
+    gm_core_unlock();
+    return released;
+}
+
+void gm_stop_pooling(const char *why)
+{
+    gm_core_lock();
+    bool was_pooling = gm_core.pooling;
+    gm_core.pooling = false;
+    gm_trim(GM_ALL_MEMORY);
+    gm_core_unlock();
+    if (was_pooling)
+        gm_warn("the pool is off: %s", why);
+}

@@ -1,0 +1,39 @@
+/* Giving idle blocks back to the driver.
+ *
+ * The driver's free waits for the device, and a wait that the program did not have can deadlock it
+ * (a collective's kernel waits for a launch that the waiting thread has yet to make). So blocks go
+ * back only from a cache that the program is itself freeing into, from one whose contexts test
+ * idle, or when the alternative is to fail. */
+#ifndef GM_CORE_RECLAIM_H
+#define GM_CORE_RECLAIM_H
+
+#include "core/context.h"
+
+enum { GM_PINNED_MEMORY = GM_NO_DEVICE, GM_ALL_MEMORY = -2 };
+
+/* Relocks. Brings the budget within its limits, with room for a new block of this size and need.
+ * `freed_into` may be NULL. */
+void gm_shed(struct gm_budget *budget, uint64_t size, uint64_t need,
+             const struct gm_cache *freed_into);
+
+/* Relocks. Releases what has been idle for GPUMEM_IDLE_RELEASE. */
+void gm_expire(uint64_t now, const struct gm_cache *freed_into);
+
+/* Relocks. Empties the caches of one device, GM_PINNED_MEMORY or GM_ALL_MEMORY, waiting if need
+ * be. Also waits for other threads' releases, so that a retry sees all the space. */
+void gm_trim(int device);
+
+/* Relocks. Releases one idle or parked block. Its context must not be ending. */
+void gm_release_block(struct gm_block *block);
+
+/* Counts releases, so that a call that ran out of memory can tell whether to try again. */
+extern atomic_uint gm_release_count;
+
+/* After running out of memory: trims, and says whether anything has been released since the count
+ * stood at `count_before`. */
+bool gm_make_room(int device, unsigned count_before);
+
+/* Turns the pool off for good, and says why. */
+void gm_stop_pooling(const char *why);
+
+#endif

@@ -1,0 +1,149 @@
+#include "core/reporting.h"
+
+#include "base/process.h"
+#include "core/background.h"
+#include "core/core.h"
+#include "report/destination.h"
+#include "report/summary.h"
+
+#include <pthread.h>
+
+/* Some programs find out how much fits by failing, again and again. */
+enum { FAILURES_ALWAYS_PRINTED = 3, FAILURE_TIME_SHARE = 20 };
+#define FAILURE_PRINT_INTERVAL_NS (60 * GM_SECOND)
+#define FAILURE_FREE_TIME_NS (GM_SECOND / 2)
+
+/* Growth is first announced after this many snapshot intervals, then ever more rarely. */
+enum { GROWTH_FIRST_INTERVALS = 6, GROWTH_BACKOFF = 4 };
+
+static struct reporting {
+    struct gm_lock turn; /* one report at a time, so that an old one never replaces a newer */
+    atomic_bool exited;
+    struct gm_destination destination;
+    uint64_t failures, failure_printed_ns, failure_writing_ns;
+    uint64_t next_growth_notice_ns;
+} state;
+
+void gm_reporting_start(bool in_forked_child)
+{
+    gm_destination_choose(&state.destination, gm_options.report, in_forked_child);
+    char path[PATH_MAX];
+    if (gm_options.trace && gm_own_path(gm_options.trace, in_forked_child, path))
+        gm_recorder_start(path);
+    else if (gm_options.trace)
+        gm_warn("GPUMEM_TRACE names too long a path, so there is no trace");
+}
+
+/* A thread cancelled halfway would keep the turn for good. */
+static int take_turn(void)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    gm_lock(&state.turn);
+    return cancel_state;
+}
+
+static void end_turn(int cancel_state)
+{
+    gm_unlock(&state.turn);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static struct gm_view *look(enum gm_occasion occasion)
+{
+    gm_recorder_flush(true);
+    gm_log_flush();
+    struct gm_view *view = gm_view_create(occasion);
+    if (!view)
+        gm_warn("out of host memory for the report");
+    return view;
+}
+
+void gm_report_snapshot(void)
+{
+    int cancel_state = take_turn();
+    struct gm_view *view = state.exited ? NULL : look(GM_SNAPSHOT);
+    if (view) {
+        gm_destination_write(&state.destination, view);
+        uint64_t age = view->steps.now_ns - gm_process.started_ns;
+        if (age / GROWTH_FIRST_INTERVALS >= gm_options.snapshot &&
+            age >= state.next_growth_notice_ns && gm_print_growth(view, state.destination.path))
+            state.next_growth_notice_ns = age * GROWTH_BACKOFF;
+    }
+    gm_view_destroy(view);
+    end_turn(cancel_state);
+}
+
+void gm_report_failure(const struct gm_failure *failure)
+{
+    int cancel_state = take_turn();
+    uint64_t began = gm_now();
+    uint64_t allowance = FAILURE_FREE_TIME_NS + (began - gm_process.started_ns) / FAILURE_TIME_SHARE;
+    if (!state.exited && state.failure_writing_ns < allowance && state.destination.path[0]) {
+        struct gm_view *view = look(GM_ON_FAILURE);
+        if (view)
+            gm_destination_write(&state.destination, view);
+        gm_view_destroy(view);
+        state.failure_writing_ns += gm_now() - began;
+    }
+    if (++state.failures <= FAILURES_ALWAYS_PRINTED ||
+        began - state.failure_printed_ns >= FAILURE_PRINT_INTERVAL_NS) {
+        state.failure_printed_ns = began;
+        gm_print_failure(failure, GM_NAMES);
+        if (state.failures == FAILURES_ALWAYS_PRINTED)
+            gm_log(GM_LOG_WARNING, "further failures are printed once a minute at most; the "
+                                   "report keeps the last");
+    }
+    end_turn(cancel_state);
+}
+
+int gm_report_now(const char *path)
+{
+    int cancel_state = take_turn();
+    struct gm_view *view = look(GM_ON_REQUEST);
+    int error = !view  ? ENOMEM
+                : path ? gm_write_report_file(path, view)
+                       : gm_destination_write(&state.destination, view);
+    gm_view_destroy(view);
+    end_turn(cancel_state);
+    return error;
+}
+
+/* If this very thread holds the lock, it never will. */
+static bool comes_free(struct gm_lock *lock)
+{
+    for (uint64_t deadline = gm_now() + GM_SECOND; lock->state != GM_UNLOCKED;) {
+        if (gm_now() > deadline)
+            return false;
+        gm_sleep_on(&(atomic_uint){0}, 0, GM_MILLISECOND);
+    }
+    return true;
+}
+
+void gm_report_exit(int status, bool interrupted)
+{
+    if (interrupted && !(comes_free(&gm_ledger.lock) && comes_free(&state.turn)))
+        return;
+    gm_sample_resident_memory();
+    int cancel_state = take_turn();
+    state.exited = true;
+    struct gm_view *view = look(GM_AT_EXIT);
+    if (view) {
+        view->exit_status = status & 0xff;
+        bool written = gm_destination_write(&state.destination, view) == 0;
+        if (gm_options.summary)
+            gm_print_summary(view, written ? state.destination.path : "");
+    }
+    gm_view_destroy(view);
+    end_turn(cancel_state);
+}
+
+bool gm_has_reported_exit(void)
+{
+    return state.exited;
+}
+
+void gm_reporting_after_fork(void)
+{
+    state = (struct reporting){0};
+}

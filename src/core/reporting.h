@@ -1,0 +1,22 @@
+/* The occasions on which a report is written or the user is told something. */
+#ifndef GM_CORE_REPORTING_H
+#define GM_CORE_REPORTING_H
+
+#include "trace/failures.h"
+
+/* Settles where the report and the trace go. */
+void gm_reporting_start(bool in_forked_child);
+
+void gm_report_snapshot(void);
+void gm_report_failure(const struct gm_failure *failure);
+/* `interrupted`: exit was called from inside the library, as a signal handler can. */
+void gm_report_exit(int status, bool interrupted);
+bool gm_has_reported_exit(void);
+
+/* Writes one now, with files and lines, to `path` or if that is NULL to the usual place. Returns 0
+ * or an errno value. gm_activate must have been called. */
+int gm_report_now(const char *path);
+
+void gm_reporting_after_fork(void);
+
+#endif

@@ -1,0 +1,99 @@
+#include "cuda/driver.h"
+
+#include "base/lock.h"
+#include "base/log.h"
+#include "cuda/loader.h"
+
+#include <stddef.h>
+
+struct gm_driver gm_driver;
+atomic_bool gm_driver_found;
+
+static struct gm_lock publishing;
+static atomic_bool unusable;
+
+static void *find_function(const char *name, const char *symbol, int version)
+{
+    void *function = gm_next_function(symbol);
+    if (function)
+        return function;
+    CUresult (*get)(const char *, void **, int, cuuint64_t) = gm_driver_function("cuGetProcAddress");
+    return get && get(name, &function, version, 0) == CUDA_SUCCESS ? function : NULL;
+}
+
+bool gm_driver_find(void)
+{
+    if (gm_driver_found || unusable || !(gm_driver_handle() || gm_next_function("cuInit")))
+        return gm_driver_found;
+
+    /* Threads may race through this. Making one wait for another could deadlock: the one waiting
+     * may be in a library's constructor, holding the loader's lock. */
+    struct gm_driver found;
+    const char *missing = NULL;
+#define AS_LOOKUP(name, suffix, version, required, parameters) \
+    found.name = find_function("cu" #name, "cu" #name suffix, version); \
+    missing = (required) && !found.name ? "cu" #name : missing;
+    GM_DRIVER_FUNCTIONS(AS_LOOKUP)
+    if (missing) {
+        unusable = true;
+        gm_warn("the CUDA driver has no %s, so nothing is pooled or recorded", missing);
+        return false;
+    }
+    gm_lock(&publishing);
+    if (!gm_driver_found)
+        gm_driver = found;
+    gm_driver_found = true;
+    gm_unlock(&publishing);
+    return true;
+}
+
+bool gm_is_sticky(CUresult result)
+{
+    /* By number, because older headers lack some of the names. */
+    static const int sticky[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
+    for (size_t i = 0; i < GM_COUNT(sticky); i++) {
+        if ((int)result == sticky[i])
+            return true;
+    }
+    return false;
+}
+
+void gm_warn_of_call(const char *name, CUresult result)
+{
+    bool explained = result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_NOT_INITIALIZED ||
+                     result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_INVALID_CONTEXT ||
+                     result == CUDA_ERROR_CONTEXT_IS_DESTROYED || gm_is_sticky(result);
+    if (!explained)
+        gm_warn("gpumem's own call of %s failed with CUDA error %d; going on without it", name,
+                (int)result);
+}
+
+CUresult gm_visit_begin(struct gm_visit *visit, CUcontext context, bool relax)
+{
+    *visit = (struct gm_visit){.mode = CU_STREAM_CAPTURE_MODE_RELAXED};
+    CUresult result = CUDA_SUCCESS;
+    if (relax && gm_driver.ThreadExchangeStreamCaptureMode) {
+        result = GM_CALL(ThreadExchangeStreamCaptureMode, &visit->mode);
+        visit->relaxed = result == CUDA_SUCCESS;
+    }
+    if (context && result == CUDA_SUCCESS) {
+        result = GM_CALL(CtxPushCurrent, context);
+        visit->pushed = result == CUDA_SUCCESS;
+    }
+    return result;
+}
+
+/* Each step gets a second try, since failing would leave the program's thread changed. */
+void gm_visit_end(struct gm_visit *visit)
+{
+    CUcontext popped;
+    if (visit->pushed && GM_CALL(CtxPopCurrent, &popped) != CUDA_SUCCESS)
+        GM_CALL(CtxPopCurrent, &popped);
+    if (visit->relaxed && GM_CALL(ThreadExchangeStreamCaptureMode, &visit->mode) != CUDA_SUCCESS)
+        GM_CALL(ThreadExchangeStreamCaptureMode, &visit->mode);
+}
+
+void gm_driver_after_fork(void)
+{
+    publishing.state = GM_UNLOCKED;
+}
