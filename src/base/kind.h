@@ -1,4 +1,5 @@
-/* What the library keeps track of: kinds of memory, then kinds of object, which are only counted. */
+/* What the library keeps track of: kinds of memory, then kinds of object, which are only counted.
+ */
 #ifndef GM_BASE_KIND_H
 #define GM_BASE_KIND_H
 
@@ -23,13 +24,16 @@ enum gm_kind {
     GM_KIND_CONTEXT,
 };
 
-enum { GM_NO_DEVICE = -1, GM_MOST_DEVICES = 64 };
+enum {
+    GM_NO_DEVICE = -1,
+    GM_MOST_DEVICES = 64
+};
 
 static inline const char *gm_kind_name(enum gm_kind kind)
 {
-    static const char *const names[] = {"device", "pinned", "managed", "async", "imported", "virtual",
-        "array", "registered", "stream", "event", "graph", "graph-exec", "texture", "surface",
-        "module", "context"};
+    static const char *const names[] = {
+        "device", "pinned", "managed", "async",      "imported", "virtual", "array",  "registered",
+        "stream", "event",  "graph",   "graph-exec", "texture",  "surface", "module", "context"};
     return names[kind];
 }
 

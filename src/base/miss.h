@@ -18,8 +18,9 @@ enum gm_miss {
 
 static inline const char *gm_miss_name(enum gm_miss miss)
 {
-    static const char *const names[] = {"cold", "too-large", "headroom", "cache-limit",
-        "idle-release", "memory-low", "shared", "busy", "bypass"};
+    static const char *const names[] = {"cold",        "too-large",    "headroom",
+                                        "cache-limit", "idle-release", "memory-low",
+                                        "shared",      "busy",         "bypass"};
     return names[miss];
 }
 

@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+#define GM_DEFAULT_REPORT "gpumem.%h.%p.%t.json"
+
 /* clang-format off */
 #define GM_OPTIONS(X) /* field, variable, type, default, help */ \
     X(pool, POOL, switch, "on", "reuse freed blocks; off: record only") \
@@ -21,7 +23,7 @@
     X(stack_depth, STACK_DEPTH, depth, "32", "native frames per stack; 0: no stacks") \
     X(cupti, CUPTI, cupti, "auto", "time copies on the device: auto, on or off") \
     X(cupti_library, CUPTI_LIBRARY, text, "", "path of libcupti, if the search misses it") \
-    X(report, REPORT, path, "gpumem.%h.%p.%t.json", "the report's path: %p pid, %h host, %t time, %r rank, %q{VAR}; or off") \
+    X(report, REPORT, path, GM_DEFAULT_REPORT, "the report's path: %p pid, %h host, %t time, %r rank, %q{VAR}; or off") \
     X(snapshot, SNAPSHOT, time, "10s", "rewrite the report this often while it changes") \
     X(summary, SUMMARY, switch, "on", "print the classes and top leaks on stderr at exit") \
     X(trace, TRACE, path, "", "log each allocation and free to this file, for gpumem-replay") \

@@ -10,7 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_FILE = 1 << 20 };
+enum {
+    LARGEST_FILE = 1 << 20
+};
 
 static bool parse_rule(char *text, struct gm_rule *rule, struct gm_problem *problem)
 {

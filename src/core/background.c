@@ -13,7 +13,10 @@
 #define LONGEST_SLEEP_NS (250 * GM_MILLISECOND)
 #define FIRST_SNAPSHOT_NS GM_SECOND
 /* A snapshot is followed by a rest of this many times its own length. */
-enum { REST_RATIO = 3, NOTABLE_RESIDENT_SHARE = 64 };
+enum {
+    REST_RATIO = 3,
+    NOTABLE_RESIDENT_SHARE = 64
+};
 
 static struct gm_lock timer_turn;
 static bool timer_stopped;

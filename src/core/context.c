@@ -49,7 +49,8 @@ struct gm_context *gm_context_discover(CUcontext handle)
 static void dispose_of_blocks(const struct gm_context *context, struct gm_context *heir)
 {
     for (struct gm_slab *slab = gm_pool.blocks.slabs; slab; slab = slab->next) {
-        for (struct gm_block *block = slab->blocks; block < slab->blocks + GM_SLAB_BLOCKS; block++) {
+        for (struct gm_block *block = slab->blocks; block < slab->blocks + GM_SLAB_BLOCKS;
+             block++) {
             if (block->state != GM_BLOCK_LIVE || block->context != context)
                 continue;
             block->context = heir;

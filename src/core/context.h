@@ -6,7 +6,8 @@
 #include "core/core.h"
 
 enum gm_origin {
-    GM_CONTEXT_PRIMARY, /* or any that we did not see made, so that a reset errs towards ending it */
+    GM_CONTEXT_PRIMARY, /* or any that we did not see made, so that a reset errs towards ending it
+                         */
     GM_CONTEXT_CREATED,
     GM_CONTEXT_GREEN,
 };

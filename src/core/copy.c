@@ -3,9 +3,12 @@
 #include "core/capture.h"
 #include "core/sharing.h"
 
-static void survey(struct gm_copy *copy)
+void gm_copy_init(struct gm_copy *copy, const char *api, CUstream stream, bool is_async)
 {
-    copy->surveyed = true;
+    copy->api = api;
+    copy->stream = stream;
+    copy->is_async = is_async;
+    copy->part_count = 0;
     copy->captured = copy->is_async && gm_is_captured(copy->stream);
     struct gm_context *current = gm_lock_with_context();
     copy->device = current ? current->device : GM_NO_DEVICE;
@@ -59,8 +62,6 @@ static enum gm_direction direction_of(const struct gm_place *to, const struct gm
 
 void gm_copy_add(struct gm_copy *copy, struct gm_transfer transfer)
 {
-    if (!copy->surveyed)
-        survey(copy);
     struct gm_place to = locate(copy, &transfer.to), from = locate(copy, &transfer.from);
     enum gm_direction direction = direction_of(&to, &from);
     bool pageable = !to.is_known || !from.is_known;
@@ -113,10 +114,12 @@ static void count(const struct gm_copy *copy, uint64_t now, uint64_t host_ns)
         bytes_left += copy->parts[i].bytes;
     gm_core_lock();
     gm_ledger_tick(now);
-    for (const struct gm_copy_part *part = copy->parts; part < copy->parts + copy->part_count; part++) {
-        uint64_t share = part->bytes == bytes_left
-                             ? host_ns
-                             : (uint64_t)((double)host_ns * (double)part->bytes / (double)bytes_left);
+    for (const struct gm_copy_part *part = copy->parts; part < copy->parts + copy->part_count;
+         part++) {
+        uint64_t share =
+            part->bytes == bytes_left
+                ? host_ns
+                : (uint64_t)((double)host_ns * (double)part->bytes / (double)bytes_left);
         if (part->site)
             gm_copy_count(part->site, part->bytes, share);
         host_ns -= share;
@@ -136,7 +139,8 @@ void gm_copy_end(struct gm_copy *copy, CUresult result)
 void gm_copy_record(const char *api, enum gm_direction direction, bool is_async, uint64_t bytes,
                     uint64_t host_ns)
 {
-    struct gm_copy copy = {.api = api, .is_async = is_async, .device = GM_NO_DEVICE, .part_count = 1};
+    struct gm_copy copy = {
+        .api = api, .is_async = is_async, .device = GM_NO_DEVICE, .part_count = 1};
     copy.parts[0] = (struct gm_copy_part){.direction = direction, .bytes = bytes};
     find_sites(&copy);
     count(&copy, gm_now(), host_ns);

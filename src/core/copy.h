@@ -1,5 +1,5 @@
-/* Recording a copy: gm_copy_add for each transfer in the call, gm_copy_begin, the driver's call,
- * then gm_copy_end. */
+/* Recording a copy: gm_copy_init, gm_copy_add for each transfer in the call, gm_copy_begin, the
+ * driver's call, then gm_copy_end. */
 #ifndef GM_CORE_COPY_H
 #define GM_CORE_COPY_H
 
@@ -19,14 +19,15 @@ struct gm_transfer {
 };
 
 /* A batch counts as one call for each direction in it, pageable or not. */
-enum { GM_COPY_PARTS = 8 };
+enum {
+    GM_COPY_PARTS = 8
+};
 
 struct gm_copy {
     const char *api;
     CUstream stream;
     bool is_async;
-    /* Private. */
-    bool surveyed, captured, several_contexts;
+    bool captured, several_contexts;
     int device;
     CUcontext runs_in;
     unsigned part_count;
@@ -39,6 +40,7 @@ struct gm_copy {
     } parts[GM_COPY_PARTS];
 };
 
+void gm_copy_init(struct gm_copy *copy, const char *api, CUstream stream, bool is_async);
 void gm_copy_add(struct gm_copy *copy, struct gm_transfer transfer);
 void gm_copy_begin(struct gm_copy *copy);
 void gm_copy_end(struct gm_copy *copy, CUresult result);

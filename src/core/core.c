@@ -18,7 +18,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PAUSE_NS = 20000 };
+enum {
+    PAUSE_NS = 20000
+};
 
 GM_THREAD_LOCAL struct gm_thread gm_thread = {.pushed_class = GM_CLASS_UNSET};
 struct gm_core gm_core;

@@ -6,7 +6,9 @@
 
 /* The driver is asked this rarely at most, and for no more than 2% of the time. */
 #define SAMPLE_INTERVAL_NS (10 * GM_MILLISECOND)
-enum { SAMPLE_DUTY = 50 };
+enum {
+    SAMPLE_DUTY = 50
+};
 
 static void set_total(int index, uint64_t total)
 {
@@ -108,11 +110,13 @@ void gm_device_sample(struct gm_context *current)
     CUresult result = gm_ask_memory(&free_bytes, &total);
     uint64_t cost = gm_now() - began;
     gm_core_lock();
-    current->next_sample_ns = began + GM_MAX(SAMPLE_INTERVAL_NS, GM_MIN(cost * SAMPLE_DUTY, GM_SECOND));
+    current->next_sample_ns =
+        began + GM_MAX(SAMPLE_INTERVAL_NS, GM_MIN(cost * SAMPLE_DUTY, GM_SECOND));
     current->faulted |= gm_is_sticky(result);
     /* What other threads took or gave back meanwhile is ours, not some stranger's. */
     if (result == CUDA_SUCCESS)
-        note_free_bytes(current->device, gm_less(free_bytes + before, taken(current->device)), total);
+        note_free_bytes(current->device, gm_less(free_bytes + before, taken(current->device)),
+                        total);
 }
 
 void gm_adjust_memory_info(size_t *free_bytes, size_t *total)

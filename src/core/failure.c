@@ -60,7 +60,8 @@ void gm_invalid_free(enum gm_kind kind, const char *api, uint64_t address)
     }
     uint64_t count = gm_failures.recent_count;
     for (uint64_t age = 1; !failure.site && age <= GM_MIN(count, GM_RECENT_FREES); age++) {
-        const struct gm_recent_free *old = &gm_failures.recent_frees[(count - age) % GM_RECENT_FREES];
+        const struct gm_recent_free *old =
+            &gm_failures.recent_frees[(count - age) % GM_RECENT_FREES];
         if (old->address == address) {
             failure.bytes = old->bytes;
             failure.site = old->site;

@@ -5,7 +5,10 @@
 
 #include "core/context.h"
 
-enum { GM_OWNER = 1, GM_OTHERS = 2 };
+enum {
+    GM_OWNER = 1,
+    GM_OTHERS = 2
+};
 
 struct gm_fence;
 

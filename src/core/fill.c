@@ -9,7 +9,8 @@ void gm_fill(enum gm_kind kind, uint64_t address, uint64_t bytes)
         memset(gm_pointer(address), value, bytes);
         return;
     }
-    /* On a stream of its own, so that it neither waits for the program's work nor joins a capture. */
+    /* On a stream of its own, so that it neither waits for the program's work nor joins a capture.
+     */
     struct gm_visit visit;
     CUstream stream;
     if (gm_visit_begin(&visit, NULL, true) == CUDA_SUCCESS &&

@@ -12,7 +12,9 @@
 
 /* Unwinding is most of a call's cost, and a free's stack matters only if the block is freed again.
  * So it is kept for a site's first frees, and for all once the program has made that mistake. */
-enum { FREES_WITH_STACKS = 32 };
+enum {
+    FREES_WITH_STACKS = 32
+};
 
 /* Relocks. */
 static inline void note_stack(struct gm_block *block)
@@ -133,7 +135,8 @@ void gm_parting_end(struct gm_parting *parting, CUresult result)
     if (parting->block && freed)
         log_free(parting);
     else if (parting->address && gm_kind_is_memory(parting->kind) &&
-             (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED))
+             (result == CUDA_ERROR_INVALID_VALUE ||
+              result == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED))
         gm_invalid_free(parting->kind, parting->api, parting->address);
 }
 
@@ -274,8 +277,8 @@ CUresult gm_free(enum gm_kind kind, uint64_t address)
     if (gm_likely(block && block->state == GM_BLOCK_LIVE && block->cache && block->kind == kind &&
                   !block->shared && driver_is_up)) {
         claim(block);
-        for_driver = !free_into_cache(block, current, &result) &&
-                     turn_to_driver(&parting, block, &result);
+        for_driver =
+            !free_into_cache(block, current, &result) && turn_to_driver(&parting, block, &result);
     } else {
         for_driver = begin_with(&parting, block);
     }

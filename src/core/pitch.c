@@ -3,7 +3,11 @@
 #include "pool/budget.h"
 
 /* A fixed table, in which a new shape pushes out the oldest of its set. */
-enum { SET_BITS = 9, WAYS = 4, USUAL_ALIGNMENT = 512 };
+enum {
+    SET_BITS = 9,
+    WAYS = 4,
+    USUAL_ALIGNMENT = 512
+};
 
 static struct answer {
     struct gm_shape shape;

@@ -4,7 +4,10 @@
 #include "core/fence.h"
 
 /* Even an idle device takes some microseconds to complete an event. */
-enum { QUIET_TEST_NS = 20000, EXPIRY_CHECKS_PER_PERIOD = 4 };
+enum {
+    QUIET_TEST_NS = 20000,
+    EXPIRY_CHECKS_PER_PERIOD = 4
+};
 
 atomic_uint gm_release_count;
 

@@ -9,7 +9,10 @@
 
 #include "core/context.h"
 
-enum { GM_PINNED_MEMORY = GM_NO_DEVICE, GM_ALL_MEMORY = -2 };
+enum {
+    GM_PINNED_MEMORY = GM_NO_DEVICE,
+    GM_ALL_MEMORY = -2
+};
 
 /* Relocks. Brings the budget within its limits, with room for a new block of this size and need.
  * `freed_into` may be NULL. */

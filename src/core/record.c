@@ -10,13 +10,16 @@
 
 /* A program that only makes objects gets a report once one place holds this many. The runtime
  * loads a module for each of the program's source files. */
-enum { NOTABLE_OBJECTS = 8, NOTABLE_MODULES = 1000 };
+enum {
+    NOTABLE_OBJECTS = 8,
+    NOTABLE_MODULES = 1000
+};
 
 /* Relocks. Turns the attempt's device into an index that is open, or GM_NO_DEVICE. */
 static int find_device(const struct gm_attempt *attempt, const struct gm_context *current)
 {
-    if (attempt->device == GM_CURRENT_DEVICE)
-        return current ? current->device : GM_NO_DEVICE;
+    if (!attempt->has_device)
+        return current && !gm_kind_is_host(attempt->kind) ? current->device : GM_NO_DEVICE;
     return gm_device_open(attempt->device) ? attempt->device : GM_NO_DEVICE;
 }
 
@@ -31,6 +34,7 @@ static struct gm_context *lock_with_any_context(void)
 static int settle_device(struct gm_attempt *attempt)
 {
     attempt->device = find_device(attempt, lock_with_any_context());
+    attempt->has_device = true;
     gm_core_unlock();
     return attempt->device;
 }
@@ -75,7 +79,8 @@ void gm_attempt_end(struct gm_attempt *attempt, uint64_t made)
     if (gm_unlikely(attempt->result == CUDA_ERROR_OUT_OF_MEMORY)) {
         /* A failure's kind is the memory that ran out. */
         bool is_memory = gm_kind_is_memory(attempt->kind);
-        struct gm_site_key key = gm_site_key(is_memory ? attempt->kind : GM_KIND_DEVICE, attempt->api);
+        struct gm_site_key key =
+            gm_site_key(is_memory ? attempt->kind : GM_KIND_DEVICE, attempt->api);
         key.device = (int8_t)settle_device(attempt);
         gm_out_of_memory(&key, attempt->bytes);
     }
@@ -121,7 +126,8 @@ void gm_record(const struct gm_attempt *what, uint64_t made)
     open_record(what, site, context, address);
     uint64_t notable = what->kind == GM_KIND_MODULE ? NOTABLE_MODULES : NOTABLE_OBJECTS;
     bool is_notable = site && site->live_bytes >= notable;
-    if (context && gm_device_sample_is_due(context))
+    bool takes_hidden_memory = what->kind == GM_KIND_GRAPH_EXEC || what->kind == GM_KIND_MODULE;
+    if (context && (takes_hidden_memory || gm_device_sample_is_due(context)))
         gm_device_sample(context);
     gm_context_drop(context);
     gm_core_unlock();

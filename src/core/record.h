@@ -5,7 +5,9 @@
 
 #include "core/core.h"
 
-enum { GM_CURRENT_DEVICE = -3 };
+enum {
+    GM_CURRENT_DEVICE = -3
+};
 
 /* Use as:
  *     do
@@ -16,7 +18,8 @@ enum { GM_CURRENT_DEVICE = -3 };
 struct gm_attempt {
     const char *api;
     enum gm_kind kind;
-    int device; /* an index, GM_NO_DEVICE or GM_CURRENT_DEVICE */
+    bool has_device; /* otherwise it is the current one, or none for a kind in host memory */
+    int device;
     uint64_t bytes;
     bool outlives_context;
     bool unrecorded; /* it makes nothing, or nothing that is the program's to free */

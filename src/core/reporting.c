@@ -9,12 +9,18 @@
 #include <pthread.h>
 
 /* Some programs find out how much fits by failing, again and again. */
-enum { FAILURES_ALWAYS_PRINTED = 3, FAILURE_TIME_SHARE = 20 };
+enum {
+    FAILURES_ALWAYS_PRINTED = 3,
+    FAILURE_TIME_SHARE = 20
+};
 #define FAILURE_PRINT_INTERVAL_NS (60 * GM_SECOND)
 #define FAILURE_FREE_TIME_NS (GM_SECOND / 2)
 
 /* Growth is first announced after this many snapshot intervals, then ever more rarely. */
-enum { GROWTH_FIRST_INTERVALS = 6, GROWTH_BACKOFF = 4 };
+enum {
+    GROWTH_FIRST_INTERVALS = 6,
+    GROWTH_BACKOFF = 4
+};
 
 static struct reporting {
     struct gm_lock turn; /* one report at a time, so that an old one never replaces a newer */
@@ -78,7 +84,8 @@ void gm_report_failure(const struct gm_failure *failure)
 {
     int cancel_state = take_turn();
     uint64_t began = gm_now();
-    uint64_t allowance = FAILURE_FREE_TIME_NS + (began - gm_process.started_ns) / FAILURE_TIME_SHARE;
+    uint64_t allowance =
+        FAILURE_FREE_TIME_NS + (began - gm_process.started_ns) / FAILURE_TIME_SHARE;
     if (!state.exited && state.failure_writing_ns < allowance && state.destination.path[0]) {
         struct gm_view *view = look(GM_ON_FAILURE);
         if (view)

@@ -7,9 +7,12 @@
 /* Unwinds, so no lock may be held. The device is left for the caller. */
 static GM_ALWAYS_INLINE struct gm_site_key gm_site_key(enum gm_kind kind, const char *api)
 {
-    return (struct gm_site_key){gm_stack_capture(), gm_thread.api ? gm_thread.api : api,
-                                gm_thread.region,   GM_NO_DEVICE,
-                                kind,               gm_thread.pushed_class};
+    return (struct gm_site_key){gm_stack_capture(),
+                                gm_thread.api ? gm_thread.api : api,
+                                gm_thread.region,
+                                GM_NO_DEVICE,
+                                kind,
+                                gm_thread.pushed_class};
 }
 
 struct gm_site *gm_site_first_seen(const struct gm_site_key *key);

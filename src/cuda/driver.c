@@ -17,7 +17,8 @@ static void *find_function(const char *name, const char *symbol, int version)
     void *function = gm_next_function(symbol);
     if (function)
         return function;
-    CUresult (*get)(const char *, void **, int, cuuint64_t) = gm_driver_function("cuGetProcAddress");
+    CUresult (*get)(const char *, void **, int, cuuint64_t) =
+        gm_driver_function("cuGetProcAddress");
     return get && get(name, &function, version, 0) == CUDA_SUCCESS ? function : NULL;
 }
 
@@ -30,7 +31,7 @@ bool gm_driver_find(void)
      * may be in a library's constructor, holding the loader's lock. */
     struct gm_driver found;
     const char *missing = NULL;
-#define AS_LOOKUP(name, suffix, version, required, parameters) \
+#define AS_LOOKUP(name, suffix, version, required, parameters)          \
     found.name = find_function("cu" #name, "cu" #name suffix, version); \
     missing = (required) && !found.name ? "cu" #name : missing;
     GM_DRIVER_FUNCTIONS(AS_LOOKUP)

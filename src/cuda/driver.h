@@ -12,6 +12,7 @@
  * hooks only forward; without another, only its feature goes. */
 /* clang-format off */
 #define GM_DRIVER_FUNCTIONS(X) /* name, the symbol's suffix, version, required, parameters */ \
+    X(Array3DGetDescriptor, "_v2", 3020, false, (CUDA_ARRAY3D_DESCRIPTOR *, CUarray)) \
     X(CtxGetCurrent, "", 4000, true, (CUcontext *)) \
     X(CtxGetDevice, "", 2000, true, (CUdevice *)) \
     X(CtxGetFlags, "", 7000, false, (unsigned *)) \

@@ -2,6 +2,7 @@
 #include "core/unload.h"
 
 #include "base/compiler.h"
+#include "hook/runtime.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -11,5 +12,7 @@ GM_EXPORT int dlclose(void *handle)
     static int (*_Atomic next)(void *);
     if (!next)
         next = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
-    return gm_unload(next, handle);
+    int result = gm_unload(next, handle);
+    gm_runtimes_forget();
+    return result;
 }

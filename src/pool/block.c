@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { FIRST_BUCKET_BITS = 12 };
+enum {
+    FIRST_BUCKET_BITS = 12
+};
 
 static void link_block(struct gm_blocks *blocks, struct gm_block *block)
 {

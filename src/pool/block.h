@@ -41,7 +41,9 @@ struct gm_block {
     };
 };
 
-enum { GM_SLAB_BLOCKS = 512 };
+enum {
+    GM_SLAB_BLOCKS = 512
+};
 
 /* Records never move and slabs never go away, so a walk over them can pause. */
 struct gm_slab {

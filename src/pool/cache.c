@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_BIN_CAPACITY = 32 };
+enum {
+    FIRST_BIN_CAPACITY = 32
+};
 
 struct gm_cache *gm_cache_create(struct gm_budget *budget)
 {

@@ -4,10 +4,18 @@
 
 #include "trace/stack.h"
 
-enum gm_direction { GM_H_TO_D, GM_D_TO_H, GM_D_TO_D, GM_P_TO_P, GM_H_TO_H };
+enum gm_direction {
+    GM_H_TO_D,
+    GM_D_TO_H,
+    GM_D_TO_D,
+    GM_P_TO_P,
+    GM_H_TO_H
+};
 
 /* Bucket i counts copies of up to 4^(i + 2) bytes; the last takes the rest as well. */
-enum { GM_SIZE_BUCKETS = 18 };
+enum {
+    GM_SIZE_BUCKETS = 18
+};
 
 struct gm_copy_key {
     struct gm_stack *stack;

@@ -4,8 +4,15 @@
 
 #include "trace/site.h"
 
-enum gm_error { GM_OUT_OF_MEMORY, GM_INVALID_FREE };
-enum { GM_HOLDERS = 5, GM_MOST_FAILURES = 256, GM_RECENT_FREES = 256 };
+enum gm_error {
+    GM_OUT_OF_MEMORY,
+    GM_INVALID_FREE
+};
+enum {
+    GM_HOLDERS = 5,
+    GM_MOST_FAILURES = 256,
+    GM_RECENT_FREES = 256
+};
 
 struct gm_holder {
     const struct gm_site *site;

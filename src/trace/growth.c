@@ -5,7 +5,11 @@
 
 #include "base/clock.h"
 
-enum { LEAST_RISES = 3, LEAST_DOUBLINGS = 3, QUIET_SPANS = 3 };
+enum {
+    LEAST_RISES = 3,
+    LEAST_DOUBLINGS = 3,
+    QUIET_SPANS = 3
+};
 
 const char *gm_verdict_name(enum gm_verdict verdict)
 {

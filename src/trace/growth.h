@@ -4,7 +4,12 @@
 
 #include "trace/site.h"
 
-enum gm_verdict { GM_NOTHING_LEFT, GM_STEADY, GM_HELD, GM_GROWING };
+enum gm_verdict {
+    GM_NOTHING_LEFT,
+    GM_STEADY,
+    GM_HELD,
+    GM_GROWING
+};
 
 struct gm_judgement {
     enum gm_verdict verdict;

@@ -62,8 +62,8 @@ static struct gm_site *create_site(const struct gm_site_key *key, enum gm_class 
 
 struct gm_site *gm_ledger_add_site(const struct gm_site_key *key, enum gm_class by_rule)
 {
-    struct gm_site_key overflow = {gm_stack_overflow(), "(all further sites)", NULL,
-                                   key->device,         key->kind,             GM_CLASS_UNSET};
+    struct gm_site_key overflow = {gm_stack_overflow(), "(all further sites)", NULL, key->device,
+                                   key->kind,           GM_CLASS_UNSET};
     struct gm_site *site = gm_ledger_find_site(key);
     if (!site && (gm_ledger.site_count >= GM_MOST_SITES || key->stack == overflow.stack)) {
         gm_ledger.overflowed = true;

@@ -9,7 +9,10 @@
 #include "trace/site.h"
 #include "trace/timeline.h"
 
-enum { GM_MOST_SITES = 100000, GM_PRECISE_WORK = 1 << 16 };
+enum {
+    GM_MOST_SITES = 100000,
+    GM_PRECISE_WORK = 1 << 16
+};
 
 struct gm_device {
     uint64_t live_bytes, peak_live_bytes;

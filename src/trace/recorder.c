@@ -13,7 +13,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PLENTY = 60000, LONGEST_LINE = 64 };
+enum {
+    PLENTY = 60000,
+    LONGEST_LINE = 64
+};
 
 atomic_bool gm_recording;
 

@@ -6,7 +6,9 @@
 
 #include <stdint.h>
 
-enum { GM_STEPS = 32 };
+enum {
+    GM_STEPS = 32
+};
 
 struct gm_series {
     uint64_t step_end;  /* the work at which the open step ends */

@@ -10,9 +10,15 @@
 #include "trace/series.h"
 #include "trace/stack.h"
 
-enum { GM_SCRATCHPAD_LIFETIME = 15 };
+enum {
+    GM_SCRATCHPAD_LIFETIME = 15
+};
 
-enum gm_class_source { GM_CLASS_LEARNED, GM_CLASS_BY_RULE, GM_CLASS_BY_API };
+enum gm_class_source {
+    GM_CLASS_LEARNED,
+    GM_CLASS_BY_RULE,
+    GM_CLASS_BY_API
+};
 
 struct gm_site_key {
     struct gm_stack *stack;
@@ -38,10 +44,10 @@ struct gm_site {
     struct gm_series series;
 
     uint32_t id, doublings;
-    bool shared; /* a peer or another process has used one of its blocks */
-    uint64_t first_allocation;              /* its number */
-    uint64_t first_ns, rise_ns, rise_work;  /* rise: when it last passed its own peak */
-    uint64_t first_frees, rise_frees;       /* the whole process's frees at those moments */
+    bool shared;               /* a peer or another process has used one of its blocks */
+    uint64_t first_allocation; /* its number */
+    uint64_t first_ns, rise_ns, rise_work; /* rise: when it last passed its own peak */
+    uint64_t first_frees, rise_frees;      /* the whole process's frees at those moments */
     uint64_t swept_blocks, swept_bytes;
     uint64_t lost_blocks; /* given back to the driver, and not yet blamed for a miss */
     uint64_t misses[GM_MISS_COUNT], miss_ns, releases, release_ns;
@@ -55,8 +61,8 @@ static inline enum gm_class gm_site_class(const struct gm_site *site, uint64_t a
     if (site->shared)
         return GM_CLASS_CROSS_DEVICE;
     if (site->frees * 4 < site->allocations || site->frees == 0) {
-        bool is_young =
-            site->allocations == 0 || allocations - site->first_allocation <= GM_SCRATCHPAD_LIFETIME;
+        bool is_young = site->allocations == 0 ||
+                        allocations - site->first_allocation <= GM_SCRATCHPAD_LIFETIME;
         return is_young ? GM_CLASS_DEFAULT : GM_CLASS_FIXED;
     }
     if (site->lifetime <= GM_SCRATCHPAD_LIFETIME)

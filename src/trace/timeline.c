@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-enum { FIRST_INTERVAL_NS = 20000 };
+enum {
+    FIRST_INTERVAL_NS = 20000
+};
 
 /* Keeps the last sample of each interval. */
 static void thin(struct gm_timeline *timeline)

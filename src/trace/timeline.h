@@ -7,7 +7,9 @@
 
 #include <stdint.h>
 
-enum { GM_SAMPLES = 256 };
+enum {
+    GM_SAMPLES = 256
+};
 #define GM_UNKNOWN UINT64_MAX
 
 struct gm_sample {

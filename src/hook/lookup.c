@@ -1,0 +1,144 @@
+#include "hook/lookup.h"
+
+#include "core/reclaim.h"
+#include "cuda/loader.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct gm_hook gm_hooks[GM_HOOK_COUNT];
+atomic_bool gm_hooks_resolved;
+
+static void name_hooks(void)
+{
+    for (int id = 0; id < GM_HOOK_COUNT; id++) {
+        const char *symbol = gm_hook_entries[id].symbol;
+        snprintf(gm_hooks[id].name, sizeof gm_hooks[id].name, "%.*s", (int)strcspn(symbol, "_"),
+                 symbol);
+    }
+}
+
+static void set_once(_Atomic(void *) *slot, void *function)
+{
+    void *none = NULL;
+    atomic_compare_exchange_strong(slot, &none, function);
+}
+
+/* Threads may race through this, for the reason that gm_driver_find gives. */
+void gm_hooks_resolve(void)
+{
+    static pthread_once_t named = PTHREAD_ONCE_INIT;
+    static GM_THREAD_LOCAL bool resolving;
+    if (resolving)
+        return;
+    int saved_errno = errno;
+    resolving = true;
+    if (gm_driver_handle() || gm_next_function("cuInit")) {
+        pthread_once(&named, name_hooks);
+        for (int id = 0; id < GM_HOOK_COUNT; id++) {
+            set_once(&gm_hooks[id].in_driver, gm_driver_function(gm_hook_entries[id].symbol));
+            set_once(&gm_hooks[id].next, gm_next_function(gm_hook_entries[id].symbol));
+        }
+        gm_driver_find();
+        gm_hooks_resolved = true;
+    }
+    resolving = false;
+    errno = saved_errno;
+}
+
+/* The variant that the driver's rule selects: the newest that is not too new, and per-thread if
+ * that was asked for and there is one. */
+static int select_variant(const char *name, int version, bool per_thread)
+{
+    int best = -1, best_rank = 0;
+    for (int id = 0; id < GM_HOOK_COUNT; id++) {
+        const struct gm_hook_entry *entry = &gm_hook_entries[id];
+        if (entry->version > version || (entry->per_thread && !per_thread) ||
+            strcmp(gm_hooks[id].name, name) != 0)
+            continue;
+        int rank = entry->version + (entry->per_thread ? GM_NEWEST_KNOWN_VERSION : 0);
+        if (rank > best_rank) {
+            best = id;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+/* The variant that the driver exports at this address. */
+static int recognise_variant(const char *name, const void *function)
+{
+    for (int id = 0; id < GM_HOOK_COUNT; id++) {
+        if (gm_hooks[id].in_driver == function && strcmp(gm_hooks[id].name, name) == 0)
+            return id;
+    }
+    return -1;
+}
+
+static bool is_answer_for(int id, const void *function)
+{
+    const struct gm_hook_entry *entry = &gm_hook_entries[id];
+    CUresult (*get)(const char *, void **, int, cuuint64_t, void *) =
+        gm_hooks[GM_HOOK_GetProcAddress_v2].next;
+    void *known = NULL;
+    cuuint64_t flags = entry->per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : 0;
+    return get && get(gm_hooks[id].name, &known, entry->version, flags, NULL) == CUDA_SUCCESS &&
+           known == function;
+}
+
+/* Whether the pool is unsafe once the program can make this call unseen. */
+static bool pool_must_see(const char *name)
+{
+    static const char *const beginnings[] = {"cuMemFree",
+                                             "cuCtxDestroy",
+                                             "cuCtxDetach",
+                                             "cuDevicePrimaryCtxRe",
+                                             "cuGreenCtxDestroy",
+                                             "cuCtxFromGreenCtx",
+                                             "cuIpcGetMemHandle",
+                                             "cuMemGetHandleFor",
+                                             "cuPointerSetAttribute",
+                                             "cuCtxEnablePeer",
+                                             "cuStreamBeginCapture",
+                                             "cuGetProcAddress"};
+    for (size_t i = 0; i < GM_COUNT(beginnings); i++) {
+        if (strncmp(name, beginnings[i], strlen(beginnings[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void pass_over(const char *name, int version)
+{
+    char why[160];
+    snprintf(why, sizeof why,
+             "the program uses a version of %s (%d) that this gpumem does not know", name, version);
+    if (pool_must_see(name))
+        gm_stop_pooling(why);
+    else
+        gm_warn("%s; those calls are not recorded", why);
+}
+
+void gm_swap_looked_up(const char *name, void **answer, int version, cuuint64_t flags)
+{
+    if (!name || !answer || !*answer)
+        return;
+    int id = select_variant(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    if (id < 0)
+        return;
+    if (gm_hooks[id].in_driver != *answer) {
+        int recognised = recognise_variant(name, *answer);
+        if (recognised >= 0) {
+            id = recognised;
+        } else if (version > GM_NEWEST_KNOWN_VERSION && !is_answer_for(id, *answer)) {
+            pass_over(name, version);
+            return;
+        }
+    }
+    /* For a driver that offers the function but does not export it. */
+    if (*answer != gm_hook_entries[id].wrapper) {
+        set_once(&gm_hooks[id].in_driver, *answer);
+        set_once(&gm_hooks[id].next, *answer);
+    }
+    *answer = gm_hook_entries[id].wrapper;
+}

@@ -1,0 +1,53 @@
+/* Rows of hook/table.h: copies. Each row names a function of hook/transfer.h that describes it. */
+#ifndef GM_HOOK_TABLE_COPIES_H
+#define GM_HOOK_TABLE_COPIES_H
+
+/* clang-format off */
+#define GM_UNPACK(...) __VA_ARGS__
+#define GM_PLAIN_COPY(X, name, version, parameters, arguments, description) \
+    DS(X, name, version, parameters, arguments, COPIES, NULL, false, description)
+#define GM_ASYNC_COPY(X, name, version, per_thread_version, parameters, arguments, description) \
+    SZ(X, name, version, per_thread_version, (GM_UNPACK parameters, CUstream stream), (GM_UNPACK arguments, stream), \
+       COPIES, stream, true, description)
+#define GM_BOTH_COPIES(X, name, suffix, version, ...) \
+    GM_PLAIN_COPY(X, name##suffix, version, __VA_ARGS__) GM_ASYNC_COPY(X, name##Async##suffix, version, 7000, __VA_ARGS__)
+
+#define GM_COPY_HOOKS(X) \
+    GM_BOTH_COPIES(X, Memcpy, , 4000, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes), \
+        gm_add_linear(&copy, gm_anywhere(to), gm_anywhere(from), bytes)) \
+    GM_BOTH_COPIES(X, MemcpyPeer, , 4000, (CUdeviceptr to, CUcontext to_owner, CUdeviceptr from, CUcontext from_owner, size_t bytes), \
+        (to, to_owner, from, from_owner, bytes), gm_add_linear(&copy, gm_on_device(to, to_owner), gm_on_device(from, from_owner), bytes)) \
+    GM_BOTH_COPIES(X, MemcpyHtoD, _v2, 3020, (CUdeviceptr to, const void *from, size_t bytes), (to, from, bytes), \
+        gm_add_linear(&copy, gm_on_device(to, NULL), gm_on_host(from), bytes)) \
+    GM_BOTH_COPIES(X, MemcpyDtoH, _v2, 3020, (void *to, CUdeviceptr from, size_t bytes), (to, from, bytes), \
+        gm_add_linear(&copy, gm_on_host(to), gm_on_device(from, NULL), bytes)) \
+    GM_BOTH_COPIES(X, MemcpyDtoD, _v2, 3020, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes), \
+        gm_add_linear(&copy, gm_on_device(to, NULL), gm_on_device(from, NULL), bytes)) \
+    GM_BOTH_COPIES(X, MemcpyHtoA, _v2, 3020, (CUarray to, size_t offset, const void *from, size_t bytes), (to, offset, from, bytes), \
+        gm_add_linear(&copy, gm_in_array(), gm_on_host(from), bytes)) \
+    GM_BOTH_COPIES(X, MemcpyAtoH, _v2, 3020, (void *to, CUarray from, size_t offset, size_t bytes), (to, from, offset, bytes), \
+        gm_add_linear(&copy, gm_on_host(to), gm_in_array(), bytes)) \
+    GM_PLAIN_COPY(X, MemcpyDtoA_v2, 3020, (CUarray to, size_t offset, CUdeviceptr from, size_t bytes), (to, offset, from, bytes), \
+        gm_add_linear(&copy, gm_in_array(), gm_on_device(from, NULL), bytes)) \
+    GM_PLAIN_COPY(X, MemcpyAtoD_v2, 3020, (CUdeviceptr to, CUarray from, size_t offset, size_t bytes), (to, from, offset, bytes), \
+        gm_add_linear(&copy, gm_on_device(to, NULL), gm_in_array(), bytes)) \
+    GM_PLAIN_COPY(X, MemcpyAtoA_v2, 3020, (CUarray to, size_t to_offset, CUarray from, size_t from_offset, size_t bytes), \
+        (to, to_offset, from, from_offset, bytes), gm_add_linear(&copy, gm_in_array(), gm_in_array(), bytes)) \
+    GM_BOTH_COPIES(X, Memcpy2D, _v2, 3020, (const CUDA_MEMCPY2D *plan), (plan), gm_add_2d(&copy, plan)) \
+    GM_PLAIN_COPY(X, Memcpy2DUnaligned_v2, 3020, (const CUDA_MEMCPY2D *plan), (plan), gm_add_2d(&copy, plan)) \
+    GM_BOTH_COPIES(X, Memcpy3D, _v2, 3020, (const CUDA_MEMCPY3D *plan), (plan), gm_add_3d(&copy, plan)) \
+    GM_BOTH_COPIES(X, Memcpy3DPeer, , 4000, (const CUDA_MEMCPY3D_PEER *plan), (plan), gm_add_3d_peer(&copy, plan)) \
+    \
+    GM_ASYNC_COPY(X, MemcpyBatchAsync, 12080, 12080, \
+        (CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count, void *attributes, size_t *starts, size_t kinds, size_t *failed), \
+        (to, from, sizes, count, attributes, starts, kinds, failed), gm_add_batch(&copy, to, from, sizes, count)) \
+    GM_ASYNC_COPY(X, MemcpyBatchAsync_v2, 13000, 13000, \
+        (CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count, void *attributes, size_t *starts, size_t kinds), \
+        (to, from, sizes, count, attributes, starts, kinds), gm_add_batch(&copy, to, from, sizes, count)) \
+    GM_ASYNC_COPY(X, Memcpy3DBatchAsync, 12080, 12080, (size_t count, void *plans, size_t *failed, unsigned long long flags), \
+        (count, plans, failed, flags), gm_add_3d_batch(&copy, plans, count)) \
+    GM_ASYNC_COPY(X, Memcpy3DBatchAsync_v2, 13000, 13000, (size_t count, void *plans, unsigned long long flags), \
+        (count, plans, flags), gm_add_3d_batch(&copy, plans, count))
+/* clang-format on */
+
+#endif

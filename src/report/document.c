@@ -1,0 +1,207 @@
+#include "report/document.h"
+
+#include "base/log.h"
+#include "base/options.h"
+#include "base/process.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+void gm_write_usage(struct gm_json *json, const struct gm_usage *usage)
+{
+    gm_json_count(json, "allocations", usage->allocations);
+    gm_json_count(json, "frees", usage->frees);
+    gm_json_count(json, "allocated_bytes", usage->allocated_bytes);
+    gm_json_count(json, "leaked_blocks", usage->leaked_blocks);
+    gm_json_count(json, "leaked_bytes", usage->leaked_bytes);
+    gm_json_count(json, "bytes_at_peak", usage->bytes_at_peak);
+}
+
+static void write_process(struct gm_json *json, const struct gm_view *view)
+{
+    gm_json_open(json, "process", '{');
+    gm_json_count(json, "pid", (uint64_t)gm_process.pid);
+    gm_json_count(json, "ppid", (uint64_t)gm_process.parent);
+    gm_json_text(json, "host", gm_process.host);
+    gm_json_count_if(json, "rank", gm_process.rank >= 0, (uint64_t)gm_process.rank);
+    gm_json_open(json, "command", '[');
+    for (size_t at = 0; at < gm_process.command_bytes; at += strlen(gm_process.command + at) + 1)
+        gm_json_text(json, NULL, gm_process.command + at);
+    gm_json_close(json, ']');
+    gm_json_real(json, "start_time", gm_process.start_time);
+    gm_json_real(json, "seconds", gm_process_seconds(view->steps.now_ns));
+    gm_json_count_if(json, "exit_status", view->occasion == GM_AT_EXIT,
+                     (uint64_t)view->exit_status);
+    gm_json_close(json, '}');
+
+    gm_json_open(json, "options", '{');
+    const char *name, *value;
+    for (size_t i = 0; gm_option_at(i, &name, &value); i++)
+        gm_json_text(json, name, value);
+    gm_json_close(json, '}');
+}
+
+static void write_sums(struct gm_json *json, const struct gm_view *view)
+{
+    gm_json_open(json, "totals", '{');
+    gm_write_usage(json, &view->totals);
+    gm_json_close(json, '}');
+    gm_json_open(json, "classes", '{');
+    for (int i = 0; i < GM_CLASS_COUNT; i++) {
+        gm_json_open(json, gm_class_names[i], '{');
+        gm_write_usage(json, &view->classes[i]);
+        gm_json_close(json, '}');
+    }
+    gm_json_close(json, '}');
+
+    gm_json_open(json, "pool", '{');
+    gm_json_count(json, "hits", view->hits);
+    gm_json_count(json, "misses", view->misses);
+    gm_json_count(json, "driver_allocations", view->driver_allocations);
+    gm_json_count(json, "driver_frees", view->driver_frees);
+    gm_json_count(json, "peak_reserved_bytes", view->peak_reserved_bytes);
+    gm_json_count(json, "peak_slack_bytes", view->peak_slack_bytes);
+    gm_json_count(json, "cached_bytes", view->cached_bytes);
+    gm_json_count(json, "trims", view->trims);
+    gm_json_close(json, '}');
+}
+
+static void write_uuid(struct gm_json *json, const struct gm_device *device)
+{
+    char text[48] = "GPU";
+    for (size_t i = 0, used = strlen(text); i < sizeof device->uuid; i++) {
+        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%02x", starts_group ? "-" : "",
+                                 device->uuid[i]);
+    }
+    gm_json_text(json, "uuid", device->has_uuid ? text : NULL);
+}
+
+static void write_device(struct gm_json *json, const struct gm_device_view *entry, int index)
+{
+    const struct gm_device *device = &entry->device;
+    bool sampled = device->other_bytes != GM_UNKNOWN;
+    gm_json_open(json, NULL, '{');
+    gm_json_count(json, "index", (uint64_t)index);
+    gm_json_text(json, "name", device->name);
+    write_uuid(json, device);
+    gm_json_count(json, "total_bytes", device->total_bytes);
+    gm_json_count(json, "peak_live_bytes", device->peak_live_bytes);
+    gm_json_count(json, "live_bytes", device->live_bytes);
+    gm_json_count(json, "rounding_bytes", entry->rounding_bytes);
+    gm_json_count(json, "cached_bytes", entry->cached_bytes);
+    gm_json_count_if(json, "other_bytes", sampled, device->other_bytes);
+    gm_json_count_if(json, "used_bytes", sampled,
+                     device->live_bytes + entry->rounding_bytes + entry->cached_bytes +
+                         device->other_bytes);
+    gm_json_close(json, '}');
+}
+
+/* One field of each of an array of samples. */
+static void write_column(struct gm_json *json, const char *key, const uint64_t *first,
+                         size_t stride, unsigned count, uint64_t unknown)
+{
+    gm_json_open(json, key, '[');
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t value = first[i * stride / sizeof *first];
+        gm_json_count_if(json, NULL, value != unknown, value);
+    }
+    gm_json_close(json, ']');
+}
+
+#define WRITE_COLUMN(key, samples, field, unknown) \
+    write_column(json, key, &(samples)[0].field, sizeof(samples)[0], timeline->count, unknown)
+
+static void write_timeline(struct gm_json *json, const struct gm_view *view)
+{
+    const struct gm_timeline *timeline = &view->timeline;
+    gm_json_open(json, "timeline", '{');
+    gm_json_open(json, "seconds", '[');
+    for (unsigned i = 0; i < timeline->count; i++)
+        gm_json_real(json, NULL, gm_process_seconds(timeline->samples[i].time_ns));
+    gm_json_close(json, ']');
+    gm_json_open(json, "classes", '{');
+    for (int i = 0; i < GM_CLASS_COUNT; i++)
+        WRITE_COLUMN(gm_class_names[i], timeline->samples, by_class[i], GM_UNKNOWN);
+    gm_json_close(json, '}');
+    WRITE_COLUMN("high", timeline->samples, high, GM_UNKNOWN);
+    WRITE_COLUMN("pinned", timeline->samples, pinned, GM_UNKNOWN);
+    WRITE_COLUMN("resident", timeline->samples, resident, 0);
+    uint64_t limit = gm_cgroup_limit();
+    gm_json_count_if(json, "cgroup_limit_bytes", limit > 0, limit);
+
+    gm_json_open(json, "devices", '[');
+    for (int index = 0; index < view->device_count; index++) {
+        const struct gm_device *device = &view->devices[index].device;
+        if (!device->cached_bytes)
+            continue;
+        gm_json_open(json, NULL, '{');
+        gm_json_count(json, "index", (uint64_t)index);
+        WRITE_COLUMN("live", device->samples, live, GM_UNKNOWN);
+        WRITE_COLUMN("cached", device->samples, cached, GM_UNKNOWN);
+        WRITE_COLUMN("other", device->samples, other, GM_UNKNOWN);
+        gm_json_close(json, '}');
+    }
+    gm_json_close(json, ']');
+
+    gm_json_real(json, "peak_seconds", gm_process_seconds(view->peak_ns));
+    gm_json_open(json, "step_seconds", '[');
+    for (unsigned i = 0; i < view->steps.count; i++)
+        gm_json_real(json, NULL, gm_process_seconds(view->steps.end_ns[i]));
+    gm_json_close(json, ']');
+    gm_json_close(json, '}');
+}
+
+static void write_timing_state(struct gm_json *json, const struct gm_copies *facts)
+{
+    gm_json_open(json, "cupti", '{');
+    gm_json_text(json, "state", facts->timing_state ? facts->timing_state : "unused");
+    gm_json_text(json, "reason", facts->timing_reason);
+    gm_json_count(json, "dropped_records", facts->dropped_records);
+    gm_json_close(json, '}');
+}
+
+int gm_write_document(int fd, const struct gm_view *view)
+{
+    static const char *const reasons[] = {"exit", "snapshot", "out-of-memory", "request"};
+    struct gm_json *json = malloc(sizeof *json);
+    if (!json)
+        return ENOMEM;
+    gm_json_start(json, fd);
+    gm_json_open(json, NULL, '{');
+    gm_json_text(json, "format", "gpumem-report");
+    gm_json_count(json, "version", FORMAT_VERSION);
+    gm_json_text(json, "state", view->occasion == GM_AT_EXIT ? "exited" : "running");
+    gm_json_text(json, "reason", reasons[view->occasion]);
+    write_process(json, view);
+    write_sums(json, view);
+
+    gm_json_open(json, "devices", '[');
+    for (int index = 0; index < view->device_count; index++) {
+        if (view->devices[index].device.cached_bytes)
+            write_device(json, &view->devices[index], index);
+    }
+    gm_json_close(json, ']');
+
+    struct gm_frame_table frames = {.detail = view->detail};
+    gm_write_listings(json, &frames, view);
+    write_timing_state(json, &view->copy_facts);
+    write_timeline(json, view);
+    gm_write_frame_table(json, &frames);
+
+    /* Last, since naming the frames can add some. */
+    gm_log_flush();
+    gm_json_open(json, "warnings", '[');
+    for (size_t i = 0; gm_warning(i); i++)
+        gm_json_text(json, NULL, gm_warning(i));
+    gm_json_close(json, ']');
+    gm_json_close(json, '}');
+    int error = gm_json_finish(json);
+    free(json);
+    return error;
+}

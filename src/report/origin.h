@@ -1,0 +1,18 @@
+/* Where in a stack the program's own code ends and CUDA's begins. */
+#ifndef GM_REPORT_ORIGIN_H
+#define GM_REPORT_ORIGIN_H
+
+#include "report/symbols.h"
+
+/* The call as the program made it. A static runtime passes through no forwarder, so the hooks know
+ * only the driver's name for it, and the runtime's is found in the stack. */
+const char *gm_api_name(const char *recorded, const struct gm_stack *stack, enum gm_detail detail);
+
+struct gm_origin_text {
+    char text[400];
+};
+
+/* "function (file:line)" for the innermost frame that is not CUDA's or a library's. */
+struct gm_origin_text gm_describe_origin(const struct gm_stack *stack, enum gm_detail detail);
+
+#endif

@@ -1,0 +1,15 @@
+/* What the library says on stderr. `path` is the report's, or empty. */
+#ifndef GM_REPORT_SUMMARY_H
+#define GM_REPORT_SUMMARY_H
+
+#include "report/view.h"
+
+/* The classes, the pool, the worst leaks and any failure that stands. */
+void gm_print_summary(const struct gm_view *view, const char *path);
+
+/* The fastest-growing sites. Returns whether there were any. */
+bool gm_print_growth(const struct gm_view *view, const char *path);
+
+void gm_print_failure(const struct gm_failure *failure, enum gm_detail detail);
+
+#endif

@@ -1,0 +1,66 @@
+/* A private copy of everything that a report tells, so that writing it holds nobody up. */
+#ifndef GM_REPORT_VIEW_H
+#define GM_REPORT_VIEW_H
+
+#include "report/symbols.h"
+#include "trace/copies.h"
+#include "trace/failures.h"
+#include "trace/growth.h"
+#include "trace/ledger.h"
+
+enum gm_occasion {
+    GM_AT_EXIT,
+    GM_SNAPSHOT,
+    GM_ON_FAILURE,
+    GM_ON_REQUEST
+};
+
+struct gm_usage {
+    uint64_t allocations, frees, allocated_bytes, leaked_blocks, leaked_bytes, bytes_at_peak;
+};
+
+struct gm_site_view {
+    struct gm_site site; /* with its latest class and a finished series */
+    struct gm_usage usage;
+    struct gm_judgement judgement;
+    uint64_t orphaned_blocks;
+    uint32_t position; /* among the report's sites */
+};
+
+struct gm_device_view {
+    struct gm_device device;
+    uint64_t rounding_bytes, cached_bytes, free_bytes;
+};
+
+struct gm_view {
+    enum gm_occasion occasion;
+    enum gm_detail detail;
+    int exit_status;
+    struct gm_steps steps;
+    struct gm_usage totals, classes[GM_CLASS_COUNT];
+    uint64_t hits, misses, driver_allocations, driver_frees, trims;
+    uint64_t peak_reserved_bytes, peak_slack_bytes, cached_bytes, peak_ns;
+    uint32_t site_count, copy_count;
+    int device_count;
+    struct gm_site_view *sites; /* by id, objects among them */
+    struct gm_copy_site *copies;
+    struct gm_device_view *devices;
+    struct gm_copies copy_facts;
+    struct gm_failures failures;
+    struct gm_timeline timeline;
+};
+
+/* NULL if there is no memory. Takes the ledger's lock for a few microseconds at a time. */
+struct gm_view *gm_view_create(enum gm_occasion occasion);
+void gm_view_destroy(struct gm_view *view);
+
+/* A site that has only ever failed is left out of reports. */
+static inline bool gm_is_memory_site(const struct gm_site_view *entry)
+{
+    return gm_kind_is_memory(entry->site.key.kind) && entry->site.allocations > 0;
+}
+
+/* Negative unless the site is growing on a device of known size. */
+double gm_seconds_to_full(const struct gm_view *view, const struct gm_site_view *entry);
+
+#endif
