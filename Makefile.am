@@ -83,7 +83,5 @@ REFRESH_LOADER_CACHE = PATH=$$PATH:/sbin; \
     if test -z '$(DESTDIR)' && ldconfig -NXv 2>/dev/null | grep -q '^$(libdir):'; then \
         ldconfig || echo 'Run ldconfig as root to finish.'; \
     fi
-install-data-hook:
-	@$(REFRESH_LOADER_CACHE)
 uninstall-hook:
 	@$(REFRESH_LOADER_CACHE)

@@ -101,6 +101,7 @@ libgpumem.so: libgpumem.so.0
 
 install-exec-hook:
 	ln -sf libgpumem.so.0 '$(DESTDIR)$(libdir)/libgpumem.so'
+	@$(REFRESH_LOADER_CACHE)
 uninstall-local: uninstall-shim-link
 uninstall-shim-link:
 	rm -f '$(DESTDIR)$(libdir)/libgpumem.so'

@@ -65,7 +65,7 @@ stop_attempt() {
 # fail NAME DETAIL: with the end of the last attempt's output.
 fail() {
     result FAIL "$1" "$2"
-    { tail -n 30 "$RUN/out" && tail -n 30 "$RUN/err"; } | indent
+    { tail -n 60 "$RUN/out" && tail -n 60 "$RUN/err"; } | indent
 }
 
 # succeeded NAME: records the last attempt as a skip or a failure if it was one.
