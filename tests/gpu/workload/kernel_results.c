@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 /* A block is freed while a slow kernel has yet to write it. The next owner must not see that. */
 void late_writes(void)
@@ -94,7 +95,7 @@ static void await_other_threads_free(void)
 {
     unsigned seen = __atomic_load_n(&pairs_done, __ATOMIC_RELAXED);
     while (__atomic_load_n(&pairs_done, __ATOMIC_RELAXED) - seen < 2)
-        sched_yield();
+        usleep(100);
 }
 
 /* Another thread frees before, during and after each capture, and none may be lost. */
