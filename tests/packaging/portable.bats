@@ -48,8 +48,8 @@ setup() {
         LD_DEBUG=files LD_DEBUG_OUTPUT=loaded "${loader[@]}" "$WORK/build/examples/leaky-sim"
 
     contains "$(cat loaded.*)" "calling init: $SYSROOT/lib64/libc.so.6"
-    contains "$(cat loaded.*)" "calling init: $UNPACKED/lib/gpumem/libunwind.so.8"
-    contains "$(cat loaded.*)" "calling init: $UNPACKED/lib/gpumem/libdw.so.1"
+    contains "$(cat loaded.*)" "opening file=$UNPACKED/lib/gpumem/libunwind.so.8"
+    contains "$(cat loaded.*)" "opening file=$UNPACKED/lib/gpumem/libdw.so.1"
     same "$(report .warnings)" "[]"
     same "$(report '.frames[.sites[] | select(.leaked_blocks == 50).stack[]] | select(.function == "serve").file' |
         xargs basename)" leaky.c
