@@ -17,7 +17,7 @@ from . import arguments
 from .analyse.select import Selection
 from .analyse.view import View
 from .errors import InputError, NoReportError
-from .load import find_sources, load, load_each, note
+from .load import find_sources, load, load_each, note, refuse_overwriting
 from .render.parts import Listing
 from .render.terminal import Terminal
 
@@ -143,7 +143,7 @@ def _writer(produce: Callable[[Namespace], str]) -> Callable[[Namespace], int]:
         from .export import output
 
         args.files = args.files or [source.path for source in find_sources([])]
-        output.refuse_overwriting(args.output, args.files)
+        refuse_overwriting(args.output, args.files)
         output.write(args.output, produce(args))
         return 0
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import sys
 from collections.abc import Hashable, Iterator, Sequence
 
 from . import text
-from .errors import ForeignFileError, NoReportError
+from .errors import ForeignFileError, InputError, NoReportError
 from .model import Report
 from .read import folders, symbols
 from .read.files import read_report
@@ -34,6 +36,18 @@ def find_sources(paths: list[str]) -> list[Source]:
     note(f"reading {path}, the newest report here")
     _note_some(others)
     return [Source(path)]
+
+
+def refuse_overwriting(output: str | None, paths: list[str]) -> None:
+    if output is None or not os.path.isfile(output):
+        return
+    for source in folders.expand(paths):
+        if os.path.realpath(source.path) != os.path.realpath(output):
+            continue
+        # An earlier result that lies in the job's folder may be made again.
+        with contextlib.suppress(ForeignFileError):
+            if source.path in paths or not read_report(source.path).members:
+                raise InputError(f"{output}: the output would overwrite a report being read")
 
 
 def _each_report(sources: list[Source]) -> Iterator[tuple[Source, Report]]:

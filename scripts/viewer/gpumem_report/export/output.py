@@ -6,7 +6,6 @@ import contextlib
 import gzip
 import os
 import sys
-from collections.abc import Iterable
 
 from ..errors import InputError
 
@@ -20,11 +19,6 @@ def _replace(path: str, data: bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             os.remove(temporary)
-
-
-def refuse_overwriting(path: str | None, inputs: Iterable[str]) -> None:
-    if path and path != "-" and os.path.realpath(path) in map(os.path.realpath, inputs):
-        raise InputError(f"{path}: the output would overwrite a report that is being read")
 
 
 def write(path: str | None, content: str) -> None:

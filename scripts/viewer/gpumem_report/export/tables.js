@@ -97,7 +97,7 @@ function showTable({ title, columns, rows, notes = [], empty }) {
   const bar = element("div", { class: "bar" }, element("h2", {}, title));
   const about = { type: "search", placeholder: "Filter", "aria-label": `Filter ${id}` };
   const filter = element("input", about);
-  if (rows.length > 1) bar.append(filter);
+  if (rows.length > 5) bar.append(filter);
   const content = rows.length ? sortableTable(columns, rows, filter) : element("p", {}, empty);
   const advice = element("ul", { class: "advice" }, ...notes.map((note) => element("li", {}, note)));
   document.querySelector("main").append(element("section", { id }, bar, content, advice));

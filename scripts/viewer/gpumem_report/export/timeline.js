@@ -81,7 +81,7 @@ function showTimeline({ seconds, classes, high, peak, failures, caption }) {
         "g",
         { class: fatal ? "failure fatal" : "failure" },
         shape("line", { x1: x(at), x2: x(at), y1: MARGIN.top, y2: y(0) }),
-        label(at, MARGIN.top + 22 + (number % 8) * 16, title),
+        label(at, y(0) - 8 - (number % 8) * 16, title),
       ),
     );
     if (peak.seconds !== null) {

@@ -149,9 +149,9 @@ class Terminal:
             self.line(*parts[1:], indent=indent)
 
     def sparkline(self, values: Sequence[int], cells: int = 16) -> str:
-        """The values' shape, scaled from zero."""
+        """The values' shape, scaled from zero; nothing if they are flat."""
         top = max(values, default=0)
-        if not top:
+        if top == min(values, default=0):
             return ""
         cells = min(cells, len(values))
         picked = (values[(cell + 1) * len(values) // cells - 1] for cell in range(cells))

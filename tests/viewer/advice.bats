@@ -1,0 +1,80 @@
+# copies and pool: the figures, and advice only where the figures back it.
+load viewer
+
+copies() {
+    build <<'PY'
+b = Builder()
+b.copy(own("pageable c.c:1"), 100, 8 * MIB, 200_000_000, 200_000_000, pageable=True)
+b.copy(own("pinned c.c:2"), 100, 8 * MIB, 40_000_000, 20_000_000, timed_calls=50, timed_bytes=400 * MIB)
+b.copy(own("tiny c.c:3"), 10_000, 64, 50_000_000, size_histogram=[[64, 9_990], [256, 10]])
+b.copy(own("blocked c.c:4"), 10, 256 * KIB, 30_000_000, api="cudaMemcpyAsync", direction="DtoH", pageable=True)
+b.copy(own("overlapped c.c:5"), 10, 8 * MIB, 50_000, 5_000_000, api="cudaMemcpyAsync")
+b.copy(own("few c.c:6"), 3, 64, 9_000, pageable=True)
+b.report["cupti"] = {"state": "handed-over", "reason": "another profiler started"}
+PY
+}
+
+@test "copies are listed by time, with bandwidth only where it is known" {
+    copies
+    same "$(query 'map(.own_frame.function)' copies r.json)" \
+        '["pageable","tiny","pinned","blocked","overlapped","few"]'
+    same "$(query '[.[0, 2, 3].bytes_per_second | numbers / 1048576 | round]' copies r.json)" \
+        "[4000,20000]"
+    contains "$(viewer copies r.json)" "CUPTI handed-over: another profiler started"
+    same "$(query length copies --kind dtoh r.json)" 1
+}
+
+@test "advice on copies: pin the large, batch the tiny, unblock the async, and nothing else" {
+    copies
+    same "$(query 'map([.advice[].action])' copies r.json)" '[["pin"],["batch"],[],["unblock"],[],[]]'
+    run -0 viewer copies r.json
+    contains "$(answer)" "c.c:1 (pageable) moves 800 MiB through pageable memory"
+    contains "$(answer)" "of this run's pinned copies it would take about 40 ms"
+    contains "$(answer)" "c.c:3 (tiny) makes 10,000 tiny copies"
+    contains "$(answer)" "c.c:4 (blocked) makes async copies that blocked the host for 3 ms each"
+}
+
+@test "the time saved is an estimate from the run's own misses, and churn is named" {
+    build <<'PY'
+b = Builder()
+b.site(own("call p.c:1"), allocations=1002, frees=1002,
+       pool={"hits": 1000, "misses": {"cold": 2}, "miss_ns": 200_000, "releases": 1, "release_ns": 50_000})
+# With no miss of its own, this site is priced by the others'.
+b.site(own("borrow p.c:2"), allocations=10, frees=10, klass="scratchpad", pool={"hits": 10, "misses": {}})
+PY
+    same "$(query '[.sites[] | [.estimated_saved_ns, .churn]], .classes.scratchpad.hits' pool r.json)" \
+        $'[[150000000,true],[1500000,false]]\n10'
+    run -0 viewer pool r.json
+    contains "$(answer)" "p.c:1 (call) is churn"
+    contains "$(answer)" "saved an estimated 150 ms of driver time"
+    contains "$(answer)" "No setting would help"
+}
+
+@test "misses name the setting that would help" {
+    build <<'PY'
+b = Builder()
+for line, reason in enumerate(("too-large", "headroom", "cache-limit", "idle-release")):
+    b.site(own(f"f{line} p.c:{line + 1}"), pool={"hits": 5, "misses": {"cold": 1, reason: 40}})
+PY
+    run -0 viewer pool r.json
+    contains "$output" "missed: 40 too-large, 1 cold"
+    contains "$(grep 'p.c:1 (f0) missed 40' <<<"$output")" "GPUMEM_RULES=scratchpad:f0"
+    contains "$(grep 'p.c:2 (f1) missed 40' <<<"$output")" "GPUMEM_HEADROOM is now 25%"
+    contains "$(grep 'p.c:3 (f2) missed 40' <<<"$output")" "Raise GPUMEM_CACHE_LIMIT"
+    contains "$(grep 'p.c:4 (f3) missed 40' <<<"$output")" "Lengthen GPUMEM_IDLE_RELEASE"
+}
+
+@test "defer is suggested, with its risk, only where waiting dominates" {
+    build <<'PY'
+for name, wait_ns, mode in (("waits", 9e8, "wait"), ("quick", 2e6, "wait"), ("defers", 9e8, "defer")):
+    job = Builder()
+    job.report["options"]["GPUMEM_FREE"] = mode
+    job.site(own("f p.c:1"), pool={"hits": 5, "misses": {"cold": 1}, "miss_ns": 5e6, "wait_ns": wait_ns})
+    job.write(f"{name}.json")
+PY
+    run -0 viewer pool waits.json
+    contains "$output" "allocator 5 ms, waiting in frees 900 ms"
+    contains "$(answer)" "GPUMEM_FREE=defer returns at once. The risk"
+    lacks "$(viewer pool quick.json)" GPUMEM_FREE
+    lacks "$(viewer pool defers.json)" GPUMEM_FREE
+}

@@ -1,0 +1,57 @@
+/* A small program for the viewer's and the launcher's tests on real reports. */
+#include "expect.h"
+
+#include <cuda_runtime_api.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+static inline __attribute__((always_inline)) void *take(size_t bytes)
+{
+    void *block;
+    OK(cudaMalloc(&block, bytes)); /* the allocating line */
+    return block;
+}
+
+static __attribute__((noinline)) void handle_request(int number)
+{
+    void *buffer = take(64 * KiB); /* the leaking line */
+    if (number % 10 != 0)
+        OK(cudaFree(buffer));
+}
+
+static void clean(void)
+{
+    OK(cudaFree(take(MiB)));
+}
+
+static void leak(void)
+{
+    for (int number = 0; number < 2000; number++)
+        handle_request(number);
+}
+
+/* Dies once a snapshot exists. */
+static void killed(void)
+{
+    const char *report = getenv("GPUMEM_REPORT");
+    EXPECT(report);
+    leak();
+    while (report && access(report, F_OK) != 0)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    raise(SIGKILL);
+}
+
+/* Every rank touches device 0 before choosing its own, and rank 2 leaks. */
+static void rank(void)
+{
+    const char *text = getenv("OMPI_COMM_WORLD_RANK");
+    int number = text ? (int)strtol(text, NULL, 10) : 0;
+    OK(cudaFree(NULL)); /* the stray context */
+    OK(cudaSetDevice(number));
+    clean();
+    if (number == 2)
+        leak();
+}
+
+SCENARIO_MAIN(SCENARIO(clean), SCENARIO(leak), SCENARIO(killed), SCENARIO(rank))
