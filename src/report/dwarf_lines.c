@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "report/demangle.h"
 #include "report/symbols_ranges.h"
+#include "trace/demangle.h"
 #include "trace/module.h"
 #include "trace/stack_frames.h"
 

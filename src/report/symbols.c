@@ -5,10 +5,10 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "report/demangle.h"
 #include "report/dwarf_lines.h"
 #include "report/elf_symbols.h"
 #include "report/symbols_thread.h"
+#include "trace/demangle.h"
 #include "trace/stack_set.h"
 
 #include <errno.h>
@@ -274,7 +274,6 @@ size_t gm_symbols_describe(const struct gm_frame *frame, enum gm_detail detail,
 void gm_symbols_prepare(void)
 {
     gm_stacks_prepare();
-    gm_demangler_find(GM_ALREADY_LOADED);
 }
 
 void gm_symbols_after_fork(void)

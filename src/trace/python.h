@@ -27,8 +27,8 @@ extern const struct gm_python *_Atomic gm_python;
  * loader visit. */
 void gm_python_look(uint64_t changes);
 
-/* Gives no frames before the interpreter starts or once it is finalising. Call it only with the
- * interpreter's code on the stack: otherwise its library may be half loaded or on its way out. */
+/* Gives no frames before the interpreter starts or once it is finalising. The caller must know that
+ * its library has finished loading, as when its code is on the stack. */
 void gm_python_read(const struct gm_python *python, struct gm_python_stack *stack);
 
 void gm_python_after_fork(void);

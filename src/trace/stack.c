@@ -1,6 +1,7 @@
 #include "trace/stack.h"
 
 #include "base/options.h"
+#include "trace/demangle.h"
 #include "trace/module_loader.h"
 #include "trace/python.h"
 #include "trace/stack_frames.h"
@@ -41,6 +42,8 @@ static struct gm_set stacks __attribute__((aligned(64)));
 static struct gm_stack empty, overflow;
 static struct gm_return first_callee;
 static atomic_bool prepared, uses_libc;
+/* An interpreter that is known to be fully loaded. */
+static const struct gm_python *_Atomic callable_python;
 
 static GM_ALWAYS_INLINE void append(struct draft *draft, const struct gm_frame *frame)
 {
@@ -59,6 +62,8 @@ static GM_ALWAYS_INLINE bool add_python(struct draft *draft, uintptr_t limit)
 
 static GM_ALWAYS_INLINE void read_python(struct draft *draft)
 {
+    if (callable_python != draft->unread)
+        callable_python = draft->unread;
     gm_python_read(draft->unread, draft->calls);
     draft->unread = NULL;
     draft->cut |= draft->calls->cut;
@@ -270,6 +275,9 @@ capture(const struct gm_python *python, uint64_t generation, uintptr_t first_pc,
         whole = walk_with_libc(&copy, first_pc, generation);
         draft = copy;
     }
+    /* Generated code, as Numba's, can end the walk before it reaches the interpreter. */
+    if (!whole && draft.unread && draft.unread == callable_python)
+        read_python(&draft);
     add_python(&draft, UINTPTR_MAX);
 
     struct gm_stack like = {
@@ -287,6 +295,11 @@ void gm_stacks_prepare(void)
     struct gm_loader_visit visit;
     if (prepared || gm_options.stack_depth == 0 || !gm_loader_enter(&visit))
         return;
+    /* A module that is there before our dlopen has finished loading by the end of it. */
+    gm_returns_refresh();
+    const struct gm_python *python = gm_python;
+    gm_demangler_find(GM_ALREADY_LOADED);
+    callable_python = python;
     uses_libc = !gm_unwinder_load();
     if (uses_libc) {
         /* The first backtrace loads libgcc. */

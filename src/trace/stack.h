@@ -50,8 +50,8 @@ struct gm_stack *gm_stack_overflow(void);
 void gm_stacks_unload_begins(void);
 void gm_stacks_unload_ended(void);
 
-/* Loads the unwinder now. Otherwise the first capture does, and waits for any dlopen under way:
- * for ever, if a constructor there is waiting for the capturing thread. */
+/* Finds the unwinder and demangler now. Otherwise the first capture does, and waits for any dlopen
+ * under way: for ever, if a constructor there is waiting for the capturing thread. */
 void gm_stacks_prepare(void);
 
 /* In a forked child: forgets every stack (the empty and overflow stacks' lists too) and any lock

@@ -1,5 +1,7 @@
-TESTS += tests/stacks/walker.bats
-EXTRA_DIST += tests/stacks/plugin.c tests/stacks/stacks.bash
+TESTS += tests/stacks/native.bats tests/stacks/python.bats tests/stacks/walker.bats
+EXTRA_DIST += \
+    tests/stacks/callers.py tests/stacks/churn.c tests/stacks/listen.py tests/stacks/plugin.c \
+    tests/stacks/stacks.bash tests/stacks/templates.cu
 
 check_PROGRAMS += tests/stacks/capture tests/stacks/describe
 tests_stacks_capture_SOURCES = tests/stacks/capture.c
@@ -17,6 +19,11 @@ tests_stacks_bystander_LDFLAGS = -rdynamic
 tests_stacks_bystander_LDADD = $(SIM_DRIVER_LIBS)
 tests_stacks_host_SOURCES = tests/stacks/host.c
 tests_stacks_host_LDADD = $(SIM_DRIVER_LIBS)
+
+if HAVE_NVCC
+check_DATA += tests/stacks/templates-shared tests/stacks/templates-static
+endif
+CLEANFILES += tests/stacks/templates.cu.o tests/stacks/templates-shared tests/stacks/templates-static
 
 EXTRA_PROGRAMS += tests/stacks/speed tests/stacks/libspeed.so
 CLEANFILES += tests/stacks/speed tests/stacks/libspeed.so

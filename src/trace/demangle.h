@@ -1,6 +1,6 @@
 /* C++ names, by libstdc++'s demangler. */
-#ifndef GM_REPORT_DEMANGLE_H
-#define GM_REPORT_DEMANGLE_H
+#ifndef GM_TRACE_DEMANGLE_H
+#define GM_TRACE_DEMANGLE_H
 
 #include "trace/module_loader.h"
 

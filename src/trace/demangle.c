@@ -1,4 +1,4 @@
-#include "report/demangle.h"
+#include "trace/demangle.h"
 
 #include "trace/stack_frames.h"
 
