@@ -13,6 +13,7 @@ check_LIBRARIES += tests/gpu/libworkload.a
 tests_gpu_libworkload_a_CPPFLAGS = $(AM_CPPFLAGS) -idirafter $(CUDA_HOME)/include/cccl
 tests_gpu_libworkload_a_SOURCES = \
     tests/gpu/workload/cub_pool.cpp tests/gpu/workload/cub_pool.h \
+    tests/gpu/workload/cupti_probe.c \
     tests/gpu/workload/ground_truth.c \
     tests/gpu/workload/ipc.c \
     tests/gpu/workload/kernel_results.c \

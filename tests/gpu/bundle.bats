@@ -46,6 +46,7 @@ bundle_with_workload() {
     same "$status $stderr" "0 The results are in gpu-results.txt"
     same "$(<gpu-results.txt)" "$output"
     for name in {late_writes,pipeline,capture,pitched,ipc,reset,full_device}\ \({plain,wait,defer}\) \
+        "the driver's documented behaviour" "probes: 0 differ" "probe of two CUPTI" "CUPTI's times" \
         "microseconds to "{allocate,wait,launch} "milliseconds for a whole"; do
         contains "$output" "PASS  $name"
     done

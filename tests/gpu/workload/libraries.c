@@ -2,19 +2,6 @@
  * the bundle, and the machine that builds it need not have their headers. */
 #include "workload.h"
 
-#include <dlfcn.h>
-
-static void *library_function(const char *name)
-{
-    const char *path = getenv("LIBRARY");
-    EXPECT(path);
-    void *library = dlopen(path, RTLD_NOW);
-    void *function = library ? dlsym(library, name) : NULL;
-    if (!function)
-        skip("cannot use the library: ", dlerror());
-    return function;
-}
-
 #define IMPORT(name, parameters) int(*name) parameters = library_function(#name)
 
 /* Small whole numbers, so that the product is exact in any order of summing. */

@@ -1,9 +1,22 @@
 #include "workload.h"
 
+#include <dlfcn.h>
+
 _Noreturn void skip(const char *reason, const char *detail)
 {
     fprintf(stderr, "%s%s\n", reason, detail);
     exit(77);
+}
+
+void *library_function(const char *name)
+{
+    const char *path = getenv("LIBRARY");
+    EXPECT(path);
+    void *library = dlopen(path, RTLD_NOW);
+    void *function = library ? dlsym(library, name) : NULL;
+    if (!function)
+        skip("cannot use the library: ", dlerror());
+    return function;
 }
 
 uint32_t *new_words(size_t count)
@@ -51,6 +64,7 @@ static void describe(void)
 
 SCENARIO_MAIN(SCENARIO(describe), SCENARIO(late_writes), SCENARIO(pipeline), SCENARIO(pitched),
               SCENARIO(capture), SCENARIO(reset), SCENARIO(full_device), SCENARIO(ipc),
-              SCENARIO(cublas), SCENARIO(nccl), SCENARIO(leaks), SCENARIO(timed_copies),
-              SCENARIO(time_device), SCENARIO(time_pinned), SCENARIO(time_cub),
-              SCENARIO(time_async), SCENARIO(time_waits), SCENARIO(time_launches))
+              SCENARIO(cublas), SCENARIO(nccl), SCENARIO(cupti_clients), SCENARIO(leaks),
+              SCENARIO(timed_copies), SCENARIO(time_device), SCENARIO(time_pinned),
+              SCENARIO(time_cub), SCENARIO(time_async), SCENARIO(time_waits),
+              SCENARIO(time_launches))

@@ -10,6 +10,9 @@
 /* Ends the program with the status that the runner takes as a skip. */
 _Noreturn void skip(const char *reason, const char *detail);
 
+/* From the library that $LIBRARY names. Skips if that cannot be loaded. */
+void *library_function(const char *name);
+
 uint32_t *new_words(size_t count);
 /* It does not synchronise with the default stream, so nothing orders its work by accident. */
 cudaStream_t new_stream(void);
@@ -31,6 +34,9 @@ void ipc(void);
 /* libraries.c */
 void cublas(void);
 void nccl(void);
+
+/* cupti_probe.c */
+void cupti_clients(void);
 
 /* ground_truth.c */
 void leaks(void);
