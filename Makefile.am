@@ -36,6 +36,7 @@ EXTRA_DIST = LICENSE docs tests/helpers.bash tests/expect.h $(TESTS) $(SLOW_TEST
 
 include src/Makefile.inc
 include src/api/Makefile.inc
+include src/replay/Makefile.inc
 include scripts/Makefile.inc
 include scripts/viewer/Makefile.inc
 include man/Makefile.inc

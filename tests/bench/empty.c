@@ -1,0 +1,2 @@
+/* The least that a preloaded library can cost. */
+int empty_library;

@@ -1,0 +1,47 @@
+/* startup LIBRARY...: starts /bin/true under each preload in turn, many times over, and prints the
+ * median microseconds of each. */
+#include "expect.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <time.h>
+
+enum {
+    ROUNDS = 1501,
+    MOST_LIBRARIES = 4
+};
+
+static double start_under(const char *library)
+{
+    char setting[4096];
+    snprintf(setting, sizeof setting, "LD_PRELOAD=%s", library);
+    struct timespec began, ended;
+    pid_t child;
+    int status;
+    clock_gettime(CLOCK_MONOTONIC, &began);
+    OK(posix_spawn(&child, "/bin/true", NULL, NULL, (char *[]){"true", NULL},
+                   (char *[]){setting, NULL}));
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+    clock_gettime(CLOCK_MONOTONIC, &ended);
+    return (double)(ended.tv_sec - began.tv_sec) * 1e6 +
+           (double)(ended.tv_nsec - began.tv_nsec) / 1e3;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+int main(int argc, char **argv)
+{
+    static double times[MOST_LIBRARIES][ROUNDS];
+    EXPECT(argc - 1 <= MOST_LIBRARIES);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int i = 1; i < argc; i++)
+            times[i - 1][round] = start_under(argv[i]);
+    }
+    for (int i = 0; i < argc - 1; i++) {
+        qsort(times[i], ROUNDS, sizeof(double), by_value);
+        printf("%.1f\n", times[i][ROUNDS / 2]);
+    }
+}
