@@ -11,7 +11,8 @@
 #include "trace/stack.h"
 
 enum {
-    GM_SCRATCHPAD_LIFETIME = 15
+    GM_SCRATCHPAD_LIFETIME = 15,
+    GM_RARELY_FREED = 64, /* one block in this many */
 };
 
 enum gm_class_source {
@@ -60,7 +61,7 @@ static inline enum gm_class gm_site_class(const struct gm_site *site, uint64_t a
         return site->class;
     if (site->shared)
         return GM_CLASS_CROSS_DEVICE;
-    if (site->frees * 4 < site->allocations || site->frees == 0) {
+    if (site->frees <= site->allocations / GM_RARELY_FREED) {
         bool is_young = site->allocations == 0 ||
                         allocations - site->first_allocation <= GM_SCRATCHPAD_LIFETIME;
         return is_young ? GM_CLASS_DEFAULT : GM_CLASS_FIXED;
