@@ -93,6 +93,12 @@ CONTROLS=$SIM/checks/controls
     same "$(plain GPUSIM_DEAD_CONTEXT=error "$CONTROLS" use_a_destroyed_context)" 709
 }
 
+@test "devices say what they are told to be" {
+    same "$(plain "$CONTROLS" describe_devices)" "9.0 0;9.0 0;"
+    same "$(plain GPUSIM_CAPABILITY=10.3,7.5 GPUSIM_INTEGRATED=on "$CONTROLS" describe_devices)" \
+        "10.3 1;7.5 1;"
+}
+
 @test "an older driver lacks the newer symbols" {
     same "$(plain GPUSIM_DRIVER=11.8 "$CONTROLS" visible_symbols)" "11080 1 0 0 0"
     same "$(plain GPUSIM_DRIVER=12.0 "$CONTROLS" visible_symbols)" "12000 1 1 0 0"

@@ -5,12 +5,13 @@ load ../helpers
 
 # expect_same_passes TARGET
 expect_same_passes() {
-    python3 -c 'import numba, numba_cuda, pytest' || skip "numba, numba-cuda or pytest is missing"
+    python3 -c 'import filecheck, numba, numba_cuda, pytest' ||
+        skip "it needs the packages in scripts/setup/pip-full.txt"
     # Some tests fill a tenth of the device.
     local command=(GPUSIM_MEMORY=1G PYTHONDONTWRITEBYTECODE=1
         python3 "$SOURCE/tests/sim/clients/numba_tests.py" "$1")
-    TIME_LIMIT=300 plain "${command[@]}" >plain.txt
-    TIME_LIMIT=300 shimmed "${command[@]}" >shimmed.txt
+    TIME_LIMIT=120 plain "${command[@]}" >plain.txt
+    TIME_LIMIT=120 shimmed "${command[@]}" >shimmed.txt
     echo "# $1: $(cut -d' ' -f1 plain.txt | sort | uniq -c | xargs)" >&3
     diff plain.txt shimmed.txt
     lacks "$(<plain.txt)" "failed "

@@ -115,6 +115,19 @@ static void peer_access_is_enabled_once_and_one_way(void)
     OK(CU(cuCtxDisablePeerAccess)(peer));
 }
 
+static void only_a_peer_has_a_pointer_to_a_block(void)
+{
+    CUdeviceptr seen;
+    CUcontext owner = start();
+    CUdeviceptr block = new_block(4 * MiB);
+    OK(CU(cuCtxSetCurrent)(peer_context()));
+    EXPECT_EQ(CU(cuPointerGetAttribute)(&seen, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, block),
+              CUDA_ERROR_INVALID_VALUE);
+    OK(CU(cuCtxEnablePeerAccess)(owner, 0));
+    OK(CU(cuPointerGetAttribute)(&seen, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, block));
+    EXPECT_EQ(seen, block);
+}
+
 static void *look_up(const char *name, int version, int flags, int status_wanted)
 {
     void *function = &function;
@@ -154,6 +167,7 @@ const struct scenario context_facts[] = {
     SCENARIO(a_context_takes_its_memory_with_it),
     SCENARIO(context_ids_are_never_reused),
     SCENARIO(peer_access_is_enabled_once_and_one_way),
+    SCENARIO(only_a_peer_has_a_pointer_to_a_block),
     SCENARIO(look_ups_pick_by_version_and_stream),
     {NULL, NULL},
 };

@@ -205,6 +205,18 @@ static void a_queued_free_outlives_the_owning_context(void)
     EXPECT_EQ(used(), 0);
 }
 
+static void describe_devices(void)
+{
+    OK(cuInit(0));
+    for (CUdevice device = 0; device < 2; device++) {
+        int major, minor, integrated;
+        OK(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+        OK(cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
+        OK(cuDeviceGetAttribute(&integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, device));
+        printf("%d.%d %d;", major, minor, integrated);
+    }
+}
+
 static void visible_symbols(void)
 {
     static const char *const symbols[] = {"cuGetProcAddress", "cuGetProcAddress_v2",
@@ -239,5 +251,5 @@ SCENARIO_MAIN(SCENARIO(a_full_device_takes_no_host_memory), SCENARIO(small_block
               SCENARIO(a_pool_keeps_memory_up_to_its_threshold), SCENARIO(processes_share_a_device),
               SCENARIO(five_allocations), SCENARIO(failures_are_injected_at_run_time),
               SCENARIO(use_a_destroyed_context), SCENARIO(a_green_context_holds_the_primary),
-              SCENARIO(a_queued_free_outlives_the_owning_context), SCENARIO(visible_symbols),
-              SCENARIO(a_future_free_has_another_abi))
+              SCENARIO(a_queued_free_outlives_the_owning_context), SCENARIO(describe_devices),
+              SCENARIO(visible_symbols), SCENARIO(a_future_free_has_another_abi))

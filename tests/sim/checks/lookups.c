@@ -23,11 +23,14 @@ static void follow_wrapper(void *wrapper, const char *name)
     static void *zeros[1024];
     void *z = memset(zeros, 0, sizeof zeros);
     wanted = name;
-    gpusim_fail(name, 1, GPUSIM_FOREVER, CUDA_ERROR_UNKNOWN);
+    gpusim_fail(NULL, 1, GPUSIM_FOREVER, CUDA_ERROR_UNKNOWN);
     gpusim_observe(&observer);
     CUresult (*call)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *,
                      void *, void *) = wrapper;
-    if (call(z, z, z, z, z, z, z, z, z, z, z, z) != CUDA_ERROR_UNKNOWN)
+    CUresult result = call(z, z, z, z, z, z, z, z, z, z, z, z);
+    if (result == CUDA_ERROR_NOT_SUPPORTED)
+        printf(" not-modelled");
+    else if (result != CUDA_ERROR_UNKNOWN)
         printf(" and lost the driver's error");
     gpusim_observe(NULL);
     gpusim_clear_failures();

@@ -39,6 +39,10 @@ NEED_A_KERNEL = (
     "test_cuda_driver_stream_operations",
 )
 
+# numba-cuda replaces the built-in target through an import hook. Spawned children run this too.
+if sys.argv[1:] == ["built-in"]:
+    sys.meta_path[:] = [hook for hook in sys.meta_path if "NumbaCuda" not in str(type(hook))]
+
 
 def skip_without(module, *_args, **_kwargs):
     raise unittest.SkipTest(f"needs {module}")
@@ -72,9 +76,6 @@ def outcome_of(case):
 
 
 def main():
-    if sys.argv[1:] == ["built-in"]:
-        # numba-cuda replaces the built-in target through an import hook.
-        sys.meta_path[:] = [hook for hook in sys.meta_path if "NumbaCuda" not in str(type(hook))]
     dispatcher = importlib.import_module("numba.cuda.dispatcher")
     if ("numba_cuda" in dispatcher.__file__) != (sys.argv[1:] == ["numba-cuda"]):
         sys.exit("name an installed target: built-in or numba-cuda")

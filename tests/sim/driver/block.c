@@ -2,8 +2,10 @@
  * where they are written. */
 #include "sim.h"
 
+#include <linux/memfd.h>
 #include <search.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define SPARES 64
@@ -36,6 +38,12 @@ void *range_find(void *const *tree, CUdeviceptr base, size_t size)
 {
     void **node = tfind(&(struct range){base, size}, tree, compare_ranges);
     return node ? *node : NULL;
+}
+
+/* glibc has had a wrapper only since 2.27. */
+int memory_file(void)
+{
+    return (int)syscall(SYS_memfd_create, "gpusim", MFD_CLOEXEC);
 }
 
 char *pages_map(size_t size, int protection)

@@ -1,4 +1,4 @@
-/* What the devices say about themselves. The limits are those of compute capability 9.0. */
+/* What the devices say about themselves. The limits are always those of compute capability 9.0. */
 #include "sim.h"
 
 #define FIRST_BUS 0x10
@@ -71,7 +71,6 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     ATTRIBUTE(L2_CACHE_SIZE) = 50 << 20,
     ATTRIBUTE(ASYNC_ENGINE_COUNT) = 3,
     ATTRIBUTE(UNIFIED_ADDRESSING) = 1,
-    ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR) = 9,
     ATTRIBUTE(STREAM_PRIORITIES_SUPPORTED) = 1,
     ATTRIBUTE(MANAGED_MEMORY) = 1,
     ATTRIBUTE(CONCURRENT_MANAGED_ACCESS) = 1,
@@ -92,6 +91,12 @@ API(DeviceGetAttribute, , 2000, INIT, (int *out, CUdevice_attribute attribute, C
     REQUIRE(attribute > 0);
     if (attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)
         return PUT(out, FIRST_BUS + device);
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        return PUT(out, (int)(settings.capability[device] / 1000));
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+        return PUT(out, (int)(settings.capability[device] % 1000 / 10));
+    if (attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED)
+        return PUT(out, (int)settings.integrated);
     /* A client may know attributes that the headers of this build do not. */
     return PUT(out, attribute < CU_DEVICE_ATTRIBUTE_MAX ? attributes[attribute] : 0);
 }

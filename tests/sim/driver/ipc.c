@@ -19,7 +19,7 @@ static CUresult move_to_file(struct block *block)
     size_t size = block->range.size;
     if (block->file >= 0)
         return CUDA_SUCCESS;
-    int file = memfd_create("gpusim", MFD_CLOEXEC);
+    int file = memory_file();
     if (file < 0)
         return CUDA_ERROR_OPERATING_SYSTEM;
     bool good = ftruncate(file, (off_t)size) == 0;

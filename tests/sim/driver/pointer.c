@@ -36,6 +36,14 @@ API(MemHostGetDevicePointer, _v2, 3020, CONTEXT, (CUdeviceptr * out, void *point
 }
 ENTRY_32_BIT(MemHostGetDevicePointer, 2020);
 
+/* Whether kernels of the current context may use it. */
+static bool is_reachable(const struct allocation *allocation)
+{
+    if (allocation->kind != DEVICE || !current() || current()->device == allocation->device)
+        return true;
+    return context_root(current())->reaches[allocation->context - contexts];
+}
+
 /* With no allocation, gives each attribute its empty value. */
 static CUresult read_attribute(void *out, CUpointer_attribute attribute, CUdeviceptr address,
                                const struct allocation *allocation)
@@ -51,7 +59,7 @@ static CUresult read_attribute(void *out, CUpointer_attribute attribute, CUdevic
             return PUT((unsigned *)out, 0);
         return PUT((unsigned *)out, is_host(a) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-        return PUT((CUdeviceptr *)out, allocation ? address : 0);
+        return PUT((CUdeviceptr *)out, allocation && is_reachable(a) ? address : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
         return PUT((void **)out, is_host(a) || a->kind == MANAGED ? as_host(address) : NULL);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
@@ -82,6 +90,9 @@ API(PointerGetAttribute, , 4000, INIT,
 {
     const struct allocation *allocation = allocation_holding(address);
     REQUIRE(allocation);
+    if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER && !current())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    REQUIRE(attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER || is_reachable(allocation));
     REQUIRE(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || is_host(allocation) ||
             allocation->kind == MANAGED);
     return read_attribute(out, attribute, address, allocation);

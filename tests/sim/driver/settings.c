@@ -43,24 +43,32 @@ static bool parse_choice(const char *text, const char *const *choices, uint64_t 
     return false;
 }
 
-static bool parse_version(const char *text)
+static bool scan_version(const char **text, uint64_t *version)
 {
     uint64_t major, minor;
-    if (!scan_number(&text, &major) || *text != '.' || !parse_number(text + 1, &minor))
+    if (!scan_number(text, &major) || *(*text)++ != '.' || !scan_number(text, &minor))
         return false;
-    settings.version = (int)(1000 * major + 10 * minor);
+    *version = 1000 * major + 10 * minor;
     return true;
 }
 
-/* A list of capacities, whose last one stands for the remaining devices too. */
-static bool parse_memory(const char *text)
+static bool parse_driver(const char *text)
+{
+    uint64_t version = 0;
+    bool good = scan_version(&text, &version) && !*text;
+    settings.version = (int)version;
+    return good;
+}
+
+/* A value for each device. The last one stands for the remaining devices too. */
+static bool parse_list(const char *text, bool (*scan)(const char **, uint64_t *), uint64_t *values)
 {
     for (int first = 0; first < GPUSIM_MAX_DEVICES; first++, text++) {
-        uint64_t bytes;
-        if (!scan_number(&text, &bytes))
+        uint64_t value;
+        if (!scan(&text, &value))
             return false;
         for (int device = first; device < GPUSIM_MAX_DEVICES; device++)
-            settings.memory[device] = bytes;
+            values[device] = value;
         if (*text != ',')
             break;
     }
@@ -115,9 +123,11 @@ static bool apply(const char *variable, const char *text)
                                   : parse_number(text, rows[i].field);
     }
     if (strcmp(variable, "DRIVER") == 0)
-        return parse_version(text);
+        return parse_driver(text);
     if (strcmp(variable, "MEMORY") == 0)
-        return parse_memory(text);
+        return parse_list(text, scan_number, settings.memory);
+    if (strcmp(variable, "CAPABILITY") == 0)
+        return parse_list(text, scan_version, settings.capability);
     if (strcmp(variable, "FAIL") == 0)
         return parse_failures(text);
     if (strcmp(variable, "FUTURE") == 0)
@@ -134,8 +144,9 @@ void settings_load(void)
 {
 #define AS_DEFAULT(field, name, fallback) parse_number(fallback, &settings.field);
     NUMBER_SETTINGS(AS_DEFAULT)
-    parse_version("13.0");
-    parse_memory("80G");
+    apply("DRIVER", "13.0");
+    apply("MEMORY", "80G");
+    apply("CAPABILITY", "9.0");
 
     for (char **item = environ; item && *item; item++) {
         const char *equals = strchr(*item, '=');

@@ -40,6 +40,7 @@
     X(real_clock, CLOCK, "virtual", "real")                  \
     X(early_shutdown, SHUTDOWN, "late", "early")             \
     X(tolerate_dead_context, DEAD_CONTEXT, "abort", "error") \
+    X(integrated, INTEGRATED, "off", "on")                   \
     X(no_peers, PEER_ACCESS, "on", "off")                    \
     X(lookup_not_found, UNKNOWN_NAME, "success", "not-found")
 
@@ -65,6 +66,7 @@ struct settings {
 #undef AS_FIELD
     int version;
     uint64_t memory[GPUSIM_MAX_DEVICES];
+    uint64_t capability[GPUSIM_MAX_DEVICES]; /* encoded like a version */
     const char *future, *stats, *shared_devices;
 };
 

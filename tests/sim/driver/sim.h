@@ -182,6 +182,7 @@ struct block {
     uint64_t taken[];
 };
 
+int memory_file(void);
 char *pages_map(size_t size, int protection);
 /* Makes a mapping that the caller owns count as memory that work may touch. */
 struct block *block_adopt(CUdeviceptr base, size_t size);

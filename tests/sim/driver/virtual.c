@@ -69,7 +69,7 @@ API(MemCreate, , 10020, INIT,
     physical->handles = 1;
 
     if (file < 0)
-        file = memfd_create("gpusim", MFD_CLOEXEC);
+        file = memory_file();
     file_size += (off_t)size;
     if (ftruncate(file, file_size) != 0)
         die("cannot grow the memory file");
