@@ -1,7 +1,6 @@
 #include "report/symbols_thread.h"
 
 #include "base/compiler.h"
-#include "trace/stack_bounds.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -10,10 +9,23 @@
 /* The program's thread-local variables come out of this too. */
 #define THREAD_STACK (8 * GM_MIB)
 
+/* False on a coroutine's own stack, whose extent is unknown. */
+static bool has_room(void)
+{
+    static GM_THREAD_LOCAL void *lowest;
+    static GM_THREAD_LOCAL size_t size;
+    pthread_attr_t attributes;
+    if (!size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    uintptr_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+    return left >= ROOM_NEEDED && left < size;
+}
+
 bool gm_run_with_large_stack(void *(*job)(void *), void *argument)
 {
-    struct gm_stack_bounds stack = gm_stack_bounds();
-    if (stack.here - stack.start >= ROOM_NEEDED) {
+    if (has_room()) {
         job(argument);
         return true;
     }

@@ -14,7 +14,6 @@ src_libinternal_a_SOURCES += \
     src/trace/python.c src/trace/python.h \
     src/trace/python_code.c src/trace/python_code.h \
     src/trace/stack.c src/trace/stack.h \
-    src/trace/stack_bounds.c src/trace/stack_bounds.h \
     src/trace/stack_frames.c src/trace/stack_frames.h \
     src/trace/stack_set.c src/trace/stack_set.h \
     src/trace/unwind.c src/trace/unwind.h \

@@ -4,13 +4,8 @@
 #include "base/log.h"
 #include "trace/module_image.h"
 #include "trace/python_code.h"
-#include "trace/stack_bounds.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 /* Byte offsets in 64-bit builds, from each version's headers. */
 struct layout {
@@ -39,9 +34,7 @@ enum {
     POINTER_TAGS = 3,
     OWNED_BY_GENERATOR = 1,
     OWNED_BY_EVALUATOR = 3, /* and above: a marker on the native stack, from 3.12 */
-    FRAME_HEADER = 80,
 
-    SMALLEST_PAGE = 4096,
     MOST_STEPS = 4 * GM_MOST_PYTHON_FRAMES,
 };
 
@@ -49,7 +42,6 @@ struct gm_python {
     const struct layout *layout;
     int (*is_initialized)(void);
     int (*is_finalizing)(void);
-    int (*holds_gil)(void);
     const void *(*thread_state)(void);
     const struct gm_python *earlier; /* a reader may still hold it */
 };
@@ -58,8 +50,6 @@ const struct gm_python *_Atomic gm_python;
 static const struct gm_python *latest;
 static uint64_t changes_seen;
 static struct gm_lock lock;
-static GM_THREAD_LOCAL pid_t thread_id;
-static GM_THREAD_LOCAL bool is_main_thread;
 
 struct sighting {
     struct gm_python python;
@@ -76,7 +66,6 @@ static int sight(struct dl_phdr_info *image, size_t size, void *argument)
     if (!python->thread_state)
         return 0;
     python->is_initialized = gm_image_export(image, "Py_IsInitialized");
-    python->holds_gil = gm_image_export(image, "PyGILState_Check");
     python->is_finalizing = gm_image_export(image, "Py_IsFinalizing");
     if (!python->is_finalizing)
         python->is_finalizing = gm_image_export(image, "_Py_IsFinalizing");
@@ -98,7 +87,7 @@ static const struct layout *layout_for(const struct sighting *seen)
     /* These builds have larger object headers. */
     bool other_layout = seen->free_threaded || (seen->traces_references && version < 0x030d0000);
     if (other_layout || (version & 0xf0) < RELEASE_CANDIDATE || !seen->python.is_initialized ||
-        !seen->python.is_finalizing || !seen->python.holds_gil)
+        !seen->python.is_finalizing)
         return NULL;
     for (size_t i = 0; i < GM_COUNT(layouts); i++) {
         if (version >> 16 == (3U << 8 | layouts[i].minor))
@@ -132,54 +121,6 @@ void gm_python_look(uint64_t changes)
     gm_unlock(&lock);
 }
 
-/* From 3.11, finalisation unmaps the frames of daemon threads, even of one that is in a native
- * call. A thread that this could happen to reads copies made by the kernel. */
-struct reader {
-    const struct gm_python *python;
-    bool copies;
-    struct gm_stack_bounds native_stack; /* which nothing frees under us */
-    uintptr_t start, end;                /* of what the window shows */
-    char window[SMALLEST_PAGE + FRAME_HEADER];
-};
-
-static void start_reading(struct reader *reader, const struct gm_python *python)
-{
-    if (!thread_id) {
-        thread_id = (pid_t)syscall(SYS_gettid);
-        is_main_thread = thread_id == getpid();
-    }
-    reader->python = python;
-    reader->copies = !is_main_thread && python->layout->owner && !python->holds_gil();
-    reader->start = reader->end = 0;
-    if (reader->copies)
-        reader->native_stack = gm_stack_bounds();
-}
-
-static bool fill_window(struct reader *reader, uintptr_t frame)
-{
-    /* Callers' frames lie just below. */
-    reader->end = frame + FRAME_HEADER;
-    reader->start = frame & -(uintptr_t)SMALLEST_PAGE;
-    struct iovec to = {reader->window, reader->end - reader->start};
-    struct iovec from = {(void *)reader->start, to.iov_len};
-    int saved = errno;
-    long copied = syscall(SYS_process_vm_readv, thread_id, &to, 1, &from, 1, 0);
-    /* Where the call is forbidden, the check for finalisation is all there is. */
-    reader->copies = copied >= 0 || (errno != EPERM && errno != ENOSYS);
-    errno = saved;
-    return (copied == (long)to.iov_len || !reader->copies) && !reader->python->is_finalizing();
-}
-
-static const char *view_frame(struct reader *reader, uintptr_t frame)
-{
-    if (!reader->copies || (frame >= reader->native_stack.here && frame < reader->native_stack.end))
-        return (const char *)frame;
-    if ((frame < reader->start || frame + FRAME_HEADER > reader->end) &&
-        !fill_window(reader, frame))
-        return NULL;
-    return reader->copies ? reader->window + (frame - reader->start) : (const char *)frame;
-}
-
 static bool is_code(const void *object)
 {
     const void *type = object ? (const void *)gm_word_at(object, OBJECT_TYPE) : NULL;
@@ -211,30 +152,32 @@ static bool add_call(const struct layout *layout, const char *frame, uintptr_t a
     return known != NULL;
 }
 
-static void follow_frames(struct reader *reader, uintptr_t address, const void *cframe,
+static void follow_frames(const struct layout *layout, const char *frame, const char *cframe,
                           struct gm_python_stack *stack)
 {
-    const struct layout *layout = reader->python->layout;
     size_t unanchored = 0;
-    for (int step = 0; address && step < MOST_STEPS; step++) {
-        const char *frame = view_frame(reader, address);
-        if (!frame) {
-            stack->depth = 0;
-            return;
-        }
+    for (int step = 0; frame && step < MOST_STEPS; step++) {
         if (layout->owner && frame[layout->owner] >= OWNED_BY_EVALUATOR) {
             while (unanchored < stack->depth)
-                stack->calls[unanchored++].anchor = address;
+                stack->calls[unanchored++].anchor = (uintptr_t)frame;
         } else if (!add_call(layout, frame, cframe ? (uintptr_t)cframe : UINTPTR_MAX, stack)) {
             break;
         }
         if (cframe && (!layout->is_entry || frame[layout->is_entry]))
-            cframe = reader->python->is_finalizing()
-                         ? NULL
-                         : (const void *)gm_word_at(cframe, layout->cframe_previous);
-        address = gm_word_at(frame, layout->previous);
+            cframe = (const char *)gm_word_at(cframe, layout->cframe_previous);
+        frame = (const char *)gm_word_at(frame, layout->previous);
     }
-    stack->cut = address != 0;
+    stack->cut = frame != NULL;
+}
+
+/* Finalisation frees a daemon thread's state even while that thread is in a native call, though it
+ * leaves its frames alone. So a pointer from the state counts only if finalisation has not begun
+ * by the time it has been read. */
+static const char *pointer_in_state(const struct gm_python *python, const void *state,
+                                    size_t offset)
+{
+    const char *pointer = state ? (const char *)gm_word_at(state, offset) : NULL;
+    return python->is_finalizing() ? NULL : pointer;
 }
 
 void gm_python_read(const struct gm_python *python, struct gm_python_stack *stack)
@@ -243,27 +186,18 @@ void gm_python_read(const struct gm_python *python, struct gm_python_stack *stac
     stack->cut = false;
     if (!python->is_initialized() || python->is_finalizing())
         return;
-    const void *thread = python->thread_state();
-    if (!thread)
-        return;
     const struct layout *layout = python->layout;
-    const void *cframe =
-        layout->thread_cframe ? (const void *)gm_word_at(thread, layout->thread_cframe) : NULL;
-    uintptr_t frame = layout->thread_frame ? gm_word_at(thread, layout->thread_frame) : 0;
-    /* What was just read came from freed memory if finalisation has begun since. */
-    if (python->is_finalizing())
-        return;
-    if (!layout->thread_frame && cframe)
-        frame = gm_word_at(cframe, layout->cframe_frame);
-
-    struct reader reader;
-    start_reading(&reader, python);
-    follow_frames(&reader, frame, layout->cframe_previous ? cframe : NULL, stack);
+    const void *thread = python->thread_state();
+    const char *cframe =
+        layout->thread_cframe ? pointer_in_state(python, thread, layout->thread_cframe) : NULL;
+    const char *frame = layout->thread_frame
+                            ? pointer_in_state(python, thread, layout->thread_frame)
+                            : pointer_in_state(python, cframe, layout->cframe_frame);
+    follow_frames(layout, frame, layout->cframe_previous ? cframe : NULL, stack);
 }
 
 void gm_python_after_fork(void)
 {
     lock.state = GM_UNLOCKED;
-    thread_id = 0;
     gm_python_code_after_fork();
 }

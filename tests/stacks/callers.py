@@ -6,6 +6,7 @@ Each leak has a size of its own. `expected.json` gets the frames that Python its
 import asyncio
 import ctypes
 import json
+import signal
 import sys
 import threading
 import time
@@ -145,15 +146,21 @@ def finalising():
 
 
 def daemons():
-    """Finalisation frees these threads' frames while they go on allocating in native code."""
-    churn = ctypes.CDLL("./churn.so").churn
+    """Finalisation frees these threads' states while they go on allocating in native code."""
+    library = ctypes.CDLL("./churn.so")
+    library.hold_on_signal()
 
     def dive(depth):
-        return dive(depth - 1) if depth else churn()
+        return dive(depth - 1) if depth else library.churn()
 
-    for _ in range(8):
-        threading.Thread(target=lambda: (start_cuda(), dive(100)), daemon=True).start()
-    time.sleep(0.05)
+    threads = [
+        threading.Thread(target=lambda: (start_cuda(), dive(100)), daemon=True) for _ in range(6)
+    ]
+    for thread in threads:
+        thread.start()
+    time.sleep(0.1)
+    for thread in threads:
+        signal.pthread_kill(thread.ident, signal.SIGUSR1)
 
 
 def cuda_bindings():

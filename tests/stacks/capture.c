@@ -297,6 +297,29 @@ static void generated_code(void)
     OK(pthread_join(thread, NULL));
 }
 
+static void capture_for_plugin(size_t bytes)
+{
+    (void)bytes;
+    capture_here();
+    NO_TAIL_CALL();
+}
+
+/* Another thread can load a plugin in the moment between an unload and our hearing of it. */
+static void unload_under_way(void)
+{
+    static const char *const plugins[][2] = {{"./a.so", "inner_a"}, {"./b.so", "inner_b"}};
+    start(32);
+    /* Not unrolled, so that both rounds have the same return addresses. */
+    for (volatile int i = 0; i < 2; i++) {
+        void *plugin = dlopen(plugins[i][0], RTLD_NOW);
+        EXPECT(plugin);
+        ((void (*)(void (*)(size_t), size_t))dlsym(plugin, "plugin_run"))(capture_for_plugin, 0);
+        EXPECT(has_function(latest, plugins[i][1]));
+        gm_stacks_unload_begins();
+        OK(dlclose(plugin));
+    }
+}
+
 static void keeps_errors(void)
 {
     EXPECT(!dlopen("/no/such/library.so", RTLD_NOW));
@@ -394,5 +417,6 @@ static void fork_handler_needs_capturer(void)
 }
 
 SCENARIO_MAIN(SCENARIO(mixed_frames), SCENARIO(cuts), SCENARIO(overflow), SCENARIO(signal_handler),
-              SCENARIO(coroutine), SCENARIO(generated_code), SCENARIO(keeps_errors),
-              SCENARIO(leaves_no_error), SCENARIO(forks), SCENARIO(fork_handler_needs_capturer))
+              SCENARIO(coroutine), SCENARIO(generated_code), SCENARIO(unload_under_way),
+              SCENARIO(keeps_errors), SCENARIO(leaves_no_error), SCENARIO(forks),
+              SCENARIO(fork_handler_needs_capturer))

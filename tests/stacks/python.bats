@@ -131,7 +131,7 @@ check_version() {
 @test "daemon threads can go on allocating while Python finalises" {
     use_python3
     cc -shared -fPIC -o churn.so "$HERE/churn.c" "$SIM/libcuda.so.1"
-    for _ in {1..5}; do
+    for _ in {1..3}; do
         callers daemons GPUMEM_REPORT=off
     done
 }

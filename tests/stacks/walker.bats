@@ -34,6 +34,12 @@ load stacks
     plain "$PROGRAMS/capture" generated_code
 }
 
+@test "a plugin that takes another's place before dlclose has returned is named as itself" {
+    plugin a.so -DINNER=inner_a
+    plugin b.so -DINNER=inner_b
+    plain "$PROGRAMS/capture" unload_under_way
+}
+
 @test "loading the unwinder keeps errno and a pending dlerror, and a failure adds none" {
     plain "$PROGRAMS/capture" keeps_errors
     plain "$PROGRAMS/capture" leaves_no_error
