@@ -166,6 +166,6 @@ configure_build() {
     # Make cannot tell that objects were compiled with other options.
     [[ ! -f $BUILD/Makefile ]] || make -C "$BUILD" clean >/dev/null 2>&1 || true
     mkdir -p "$BUILD"
-    (cd "$BUILD" && ../configure --quiet "${options[@]}") || die "configure failed"
+    (cd "$BUILD" && quietly ../configure --quiet "${options[@]}") || die "configure failed"
     echo "$TOP ${options[*]}" >"$BUILD/options"
 }
