@@ -29,6 +29,12 @@ void gm_sleep_on(atomic_uint *word, unsigned value, uint64_t timeout_ns)
     errno = saved;
 }
 
+void gm_sleep(uint64_t ns)
+{
+    atomic_uint never_woken = 0;
+    gm_sleep_on(&never_woken, 0, ns);
+}
+
 void gm_wake(atomic_uint *word, int sleepers)
 {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, sleepers, NULL, NULL, 0);

@@ -21,6 +21,7 @@ void gm_lock_contended(struct gm_lock *lock);
 
 /* Sleeps while *word equals `value`, for at most `timeout_ns` unless that is 0. May wake early. */
 void gm_sleep_on(atomic_uint *word, unsigned value, uint64_t timeout_ns);
+void gm_sleep(uint64_t ns);
 void gm_wake(atomic_uint *word, int sleepers);
 
 static inline void gm_lock(struct gm_lock *lock)

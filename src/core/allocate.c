@@ -162,7 +162,7 @@ static GM_ALWAYS_INLINE void prepare(struct job *job)
 {
     struct order *order = job->order;
     bool pinned = order->kind == GM_KIND_PINNED;
-    job->key.device = (int8_t)(pinned ? GM_NO_DEVICE : job->context->device);
+    job->key.device = (int16_t)(pinned ? GM_NO_DEVICE : job->context->device);
     job->site = gm_site_at(&job->key);
     if (pinned && !gm_pool.pinned.is_host)
         gm_host_open();

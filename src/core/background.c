@@ -77,7 +77,7 @@ static void *run(void *unused)
     uint64_t due = period == GM_UNLIMITED ? UINT64_MAX : gm_now() + interval;
     while (!gm_last_threads(1) && !gm_has_reported_exit()) {
         uint64_t sleep = GM_MIN(gm_less(due, gm_now()), longest_sleep);
-        gm_sleep_on(&(atomic_uint){0}, 0, GM_MAX(sleep, GM_MILLISECOND));
+        gm_sleep(GM_MAX(sleep, GM_MILLISECOND));
         gm_sample_resident_memory();
         if (gm_options.idle_timer)
             run_timer();

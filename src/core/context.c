@@ -80,7 +80,7 @@ void gm_context_end(struct gm_context *context)
         return;
     context->ended = true;
     struct gm_context **link = &gm_core.contexts;
-    while (*link != context)
+    while (*link && *link != context)
         link = &(*link)->next;
     *link = context->next;
 

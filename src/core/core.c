@@ -109,7 +109,7 @@ void gm_finish_call(void)
 void gm_core_pause(void)
 {
     gm_core_unlock();
-    gm_sleep_on(&(atomic_uint){0}, 0, PAUSE_NS);
+    gm_sleep(PAUSE_NS);
     gm_core_lock();
 }
 

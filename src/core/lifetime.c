@@ -33,7 +33,7 @@ void gm_context_made(const char *api, CUcontext handle, int device, enum gm_orig
     struct gm_site_key key = {0};
     if (is_new)
         key = gm_site_key(GM_KIND_CONTEXT, api);
-    key.device = (int8_t)device;
+    key.device = (int16_t)device;
     gm_core_lock();
     struct gm_site *site = is_new ? gm_site_at(&key) : NULL;
     if (site && !context->made_at && !context->ended) {

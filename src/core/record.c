@@ -81,7 +81,7 @@ void gm_attempt_end(struct gm_attempt *attempt, uint64_t made)
         bool is_memory = gm_kind_is_memory(attempt->kind);
         struct gm_site_key key =
             gm_site_key(is_memory ? attempt->kind : GM_KIND_DEVICE, attempt->api);
-        key.device = (int8_t)settle_device(attempt);
+        key.device = (int16_t)settle_device(attempt);
         gm_out_of_memory(&key, attempt->bytes);
     }
 }
@@ -121,7 +121,7 @@ void gm_record(const struct gm_attempt *what, uint64_t made)
     struct gm_site_key key = gm_site_key(what->kind, what->api);
     struct gm_context *context = lock_with_any_context();
     gm_context_hold(context);
-    key.device = (int8_t)find_device(what, context);
+    key.device = (int16_t)find_device(what, context);
     struct gm_site *site = gm_site_at(&key);
     open_record(what, site, context, address);
     uint64_t notable = what->kind == GM_KIND_MODULE ? NOTABLE_MODULES : NOTABLE_OBJECTS;

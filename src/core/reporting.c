@@ -122,7 +122,7 @@ static bool comes_free(struct gm_lock *lock)
     for (uint64_t deadline = gm_now() + GM_SECOND; lock->state != GM_UNLOCKED;) {
         if (gm_now() > deadline)
             return false;
-        gm_sleep_on(&(atomic_uint){0}, 0, GM_MILLISECOND);
+        gm_sleep(GM_MILLISECOND);
     }
     return true;
 }

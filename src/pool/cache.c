@@ -129,7 +129,7 @@ void gm_cache_remove(struct gm_cache *cache, struct gm_block *block)
     struct gm_block **link =
         parked ? &cache->parked : &cache->bins[first_bin(cache, block->usable)].blocks;
     struct gm_block *previous = NULL;
-    for (; *link != block; link = &previous->next)
+    for (; *link && *link != block; link = &previous->next)
         previous = *link;
     *link = block->next;
     if (parked && cache->last_parked == block)

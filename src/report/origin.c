@@ -91,8 +91,8 @@ struct gm_origin_text gm_describe_origin(const struct gm_stack *stack, enum gm_d
 {
     const char *unused;
     struct gm_origin_text origin = {"(no stack)"};
-    size_t first = (size_t)(find_runtime_entry(stack, detail, &unused) + 1);
-    for (size_t depth = first; depth < stack->depth; depth++) {
+    int first = find_runtime_entry(stack, detail, &unused) + 1;
+    for (int depth = first; depth < stack->depth; depth++) {
         const struct gm_frame *frame = stack->frames[depth];
         const struct gm_symbol *symbols;
         size_t count = gm_symbols_describe(frame, detail, &symbols);

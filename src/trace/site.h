@@ -24,7 +24,7 @@ enum gm_class_source {
 struct gm_site_key {
     struct gm_stack *stack;
     const char *api, *region; /* compared by address */
-    int8_t device;
+    int16_t device;
     uint8_t kind;
     uint8_t pushed_class; /* by the C API, or GM_CLASS_UNSET */
 };

@@ -23,7 +23,9 @@ def time_cases():
     times = {name: [] for name in CASES}
     for _ in range(ROUNDS):
         for name, (pool, live, threads, settings) in CASES.items():
-            times[name] += run("churn", pool, live, threads, PAIRS, driver=DRIVER, settings=settings)
+            times[name] += run(
+                "churn", pool, live, threads, PAIRS, driver=DRIVER, settings=settings
+            )
     # Two threads are fastest when they fail to overlap, so the best round would not be fair.
     return {
         name: sorted(values)[ROUNDS // 2 if CASES[name][2] > 1 else 0]

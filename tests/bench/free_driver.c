@@ -1,5 +1,6 @@
 /* A driver and runtime whose calls cost nothing, so that a benchmark sees only the bookkeeping
  * above them. It hands out addresses with no memory behind them. Built as libcuda.so.1. */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 #include <cuda.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -66,3 +67,4 @@ DOES_NOTHING(cudaGetLastError)
 DOES_NOTHING(cudaEventRecord)
 DOES_NOTHING(cudaEventQuery)
 DOES_NOTHING(cudaEventDestroy)
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
