@@ -2,6 +2,7 @@
 bin_SCRIPTS += gpumem-report gpumem-run
 CLEANFILES += gpumem-report gpumem-run
 EXTRA_DIST += scripts/gpumem-report scripts/gpumem-run
+dist_man_MANS += man/gpumem-report.1 man/gpumem-report.5 man/gpumem-run.1
 
 fill_in_script = $(AM_V_GEN)sed -e 's|[@]VERSION@|$(VERSION)|' -e 's|[@]srcdir@|$(srcdir)|' \
     -e 's|[@]prefix@|$(prefix)|' -e 's|[@]pkgdatadir@|$(pkgdatadir)|' \

@@ -6,10 +6,19 @@ TESTS += \
     tests/viewer/input.bats \
     tests/viewer/job.bats \
     tests/viewer/listings.bats \
+    tests/viewer/manual.bats \
+    tests/viewer/run.bats \
+    tests/viewer/symbols.bats \
     tests/viewer/trends.bats
+
+SLOW_TESTS += \
+    tests/viewer/input-slow.bats \
+    tests/viewer/mpi.bats \
+    tests/viewer/page.bats
 
 EXTRA_DIST += \
     tests/viewer/bench.py \
+    tests/viewer/browser.py \
     tests/viewer/builder.py \
     tests/viewer/properties.py \
     tests/viewer/terminal.py \

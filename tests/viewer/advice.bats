@@ -66,15 +66,19 @@ PY
 
 @test "defer is suggested, with its risk, only where waiting dominates" {
     build <<'PY'
-for name, wait_ns, mode in (("waits", 9e8, "wait"), ("quick", 2e6, "wait"), ("defers", 9e8, "defer")):
+for name, wait_ms, mode in (("waits", 900, "wait"), ("quick", 2, "wait"), ("defers", 900, "defer")):
     job = Builder()
     job.report["options"]["GPUMEM_FREE"] = mode
-    job.site(own("f p.c:1"), pool={"hits": 5, "misses": {"cold": 1}, "miss_ns": 5e6, "wait_ns": wait_ns})
+    job.site(own("f p.c:1"), pool={"hits": 5, "misses": {"cold": 1}, "miss_ns": 5 * 10**6, "wait_ns": wait_ms * 10**6})
     job.write(f"{name}.json")
+b = Builder()
+b.site(own("f p.c:1"), allocations=10**6, frees=10**6, pool={"hits": 10**6, "misses": {}, "wait_ns": 10**9})
 PY
     run -0 viewer pool waits.json
     contains "$output" "allocator 5 ms, waiting in frees 900 ms"
     contains "$(answer)" "GPUMEM_FREE=defer returns at once. The risk"
     lacks "$(viewer pool quick.json)" GPUMEM_FREE
     lacks "$(viewer pool defers.json)" GPUMEM_FREE
+    # A microsecond for each free is the cost of asking an idle device, not a wait.
+    lacks "$(viewer pool r.json)" GPUMEM_FREE
 }

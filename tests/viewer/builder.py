@@ -1,6 +1,12 @@
 """Build reports by hand, for what a real run would take too long or be too lucky to produce."""
 
 import json
+import os
+import sys
+
+sys.path.append(os.path.join(os.path.dirname(__file__), "../../scripts/viewer"))
+
+from gpumem_report.read.schema import find_fault
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 STEPS = 32
@@ -178,8 +184,11 @@ class Builder:
         return report
 
     def write(self, path):
+        report = self.finish()
+        fault = find_fault(report, strict=True)
+        assert fault is None, fault
         with open(path, "w") as file:
-            json.dump(self.finish(), file)
+            json.dump(report, file)
 
 
 def training_job(**process):

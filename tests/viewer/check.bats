@@ -34,6 +34,8 @@ for name in ("context", "stream", "free"):
     job.write(f"{name}.json")
 PY
     run -0 viewer check --max-leak 1G context.json
+    jq '.objects[0].api = "cuCtxCreate"' context.json >own-context.json
+    run -1 viewer check --max-leak 1G own-context.json
     run -1 viewer check --max-leak 1G stream.json
     contains "$(answer)" "a.c:2 (g) holds 1 stream"
     run -0 viewer check --max-objects 1 stream.json

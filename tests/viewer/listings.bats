@@ -51,6 +51,17 @@ PY
     done
 }
 
+@test "a wrapper that several lines call is shown with its caller" {
+    build <<'PY'
+b = Builder()
+for caller in ("load a.c:1", "step a.c:2"):
+    b.site(own("checked_malloc util.c:3", "Buffer::Buffer() buffer.h:9", caller))
+b.site(own("alone a.c:3"))
+PY
+    same "$(query '.[1:] | map(.where)' leaks r.json)" \
+        '["util.c:3 (checked_malloc) from a.c:2 (step)","a.c:3 (alone)"]'
+}
+
 @test "a leak inside a library names the library and the application's line above it" {
     build <<'PY'
 b = Builder()

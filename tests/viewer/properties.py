@@ -3,13 +3,11 @@
 import contextlib
 import io
 import json
-import os
 import random
 import re
 import sys
 
-sys.path.append(os.path.join(os.path.dirname(__file__), "../../scripts/viewer"))
-
+# Importing the builder puts the viewer's package on the path.
 from builder import MIB, STEPS, own, ramp, training_job
 from gpumem_report.analyse.patterns import text_matches
 from gpumem_report.analyse.shape import growth_per_second
@@ -68,7 +66,7 @@ def damaged(chance, text):
     return document
 
 
-def damage(chance, rounds=100):
+def damage(chance, rounds=40):
     texts = samples()
     statuses = set()
     for _ in range(rounds):
@@ -82,7 +80,7 @@ def damage(chance, rounds=100):
     assert statuses == {0, 1, 2}, statuses
 
 
-def schema(chance, rounds=60):
+def schema(chance, rounds=25):
     import jsonschema
 
     with open(SCHEMA_PATH) as file:

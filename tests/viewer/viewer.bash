@@ -44,3 +44,15 @@ refused() {
     same "${#stderr_lines[@]}" 1
     contains "$stderr" "$1"
 }
+
+# The number of the line of app.c that has this comment.
+line_of() {
+    grep -n "/\* $1 \*/" "$SOURCE/tests/viewer/app.c" | cut -d: -f1
+}
+
+# examples PAGE SCENARIO: the commands that a man page shows. Makes ./app run that scenario.
+examples() {
+    printf '#!/bin/sh\nexec "%s" %s\n' "$APP" "$2" >app
+    chmod +x app
+    sed -n 's/^\$ //p' "$SOURCE/man/$1"
+}

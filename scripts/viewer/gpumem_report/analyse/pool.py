@@ -6,13 +6,15 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from .. import text
-from ..model import Record
+from ..model import CLASSES, Record
 from .combine import Sum
 from .view import View
 
 _CHURN_FREES = 50
 _MISSES_WORTH_TUNING = 10
 _WAIT_WORTH_TUNING_NS = 1_000_000
+# Even on an idle device a free's wait takes microseconds, and deferring it costs as much.
+_IDLE_WAIT_NS = 20_000
 
 # For each reason to miss: the option that governs it, and what to do.
 _SETTINGS = {
@@ -119,9 +121,10 @@ def analyse_pool(view: View) -> PoolAnalysis:
     sites = [site for site in view.sites if "pool" in site]
     uses = [_use(record) for record in view.grouped(sites, _requests)]
     uses.sort(key=lambda use: use.allocator_ns + use.wait_ns + use.saved_ns, reverse=True)
+    classes = _sums(sites, "class")
     return PoolAnalysis(
         _use(_sums(sites, None)[""]) if sites else None,
-        {name: _use(total) for name, total in _sums(sites, "class").items()},
+        {name: _use(classes[name]) for name in CLASSES if name in classes},
         uses,
     )
 
@@ -149,9 +152,11 @@ def _on_misses(view: View, sites: list[PoolUse]) -> list[str]:
 
 def _on_waiting(view: View, sites: list[PoolUse], total: PoolUse) -> list[str]:
     deferring = view.report.document.get("options", {}).get("GPUMEM_FREE") == "defer"
-    if deferring or total.wait_ns < max(_WAIT_WORTH_TUNING_NS, total.allocator_ns):
+    waiting = [use for use in sites if use.wait_ns > _IDLE_WAIT_NS * use.record["frees"]]
+    waited = sum(use.wait_ns for use in waiting)
+    if deferring or waited < max(_WAIT_WORTH_TUNING_NS, total.allocator_ns):
         return []
-    worst = max(sites, key=lambda use: use.wait_ns)
+    worst = max(waiting, key=lambda use: use.wait_ns)
     return [
         f"Frees spent {text.nanoseconds(total.wait_ns)} waiting for the device, against "
         f"{text.nanoseconds(total.allocator_ns)} in the allocator; those of "

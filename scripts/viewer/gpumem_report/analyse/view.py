@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from operator import itemgetter
 
-from ..model import CLASSES, OBJECT_TYPES, Record, Report, is_fatal, is_object, leaked
+from ..model import CLASSES, OBJECT_TYPES, Frame, Record, Report, is_fatal, is_object, leaked
 from .combine import usage_by_class
-from .origin import Origin, origin
+from .origin import Origin, Role, origin, roles
 from .select import Selection, choose, group
 from .trends import Trend, judge
 
-# The runtime makes these for itself, and leaves them for the end of the process to take away.
-_RUNTIME_OBJECTS = ("context", "module")
+_WRAPPER_DEPTH = 2
+
+
+def _is_the_runtimes(record: Record) -> bool:
+    """The runtime leaves its modules and primary contexts for the process's end to take away."""
+    if record["type"] == "context":
+        return "CtxCreate" not in record.get("api", "")
+    return bool(record["type"] == "module")
 
 
 class View:
@@ -39,7 +46,29 @@ class View:
         """What a listing calls a record or a group."""
         if record.get("overflow"):
             return "the overflow site (every stack past the limit)"
-        return str(record.get("group") or self.origin(record))
+        if "group" in record:
+            return str(record["group"])
+        caller = self._telling_caller(record)
+        return f"{self.origin(record)}{f' from {caller}' if caller else ''}"
+
+    @cached_property
+    def _shared_frames(self) -> set[int]:
+        """The frames that are reached from more than one caller."""
+        calls: set[tuple[int, int]] = set()
+        for record in (*self.report.sites, *self.report.objects, *self.report.copies):
+            stack = record["stack"]
+            calls.update(zip(stack, stack[1:]))
+        callers = Counter(callee for callee, _ in calls)
+        return {frame for frame, count in callers.items() if count > 1}
+
+    def _telling_caller(self, record: Record) -> Frame | None:
+        """Where the user's line is a wrapper that many lines call, the one that did."""
+        stack = self.report.stack(record)
+        own = [at for at, role in enumerate(roles(stack)) if role is Role.USER]
+        for callee, caller in zip(own[:_WRAPPER_DEPTH], own[1:]):
+            if record["stack"][callee] in self._shared_frames:
+                return stack[caller]
+        return None
 
     def whole(self, record: Record) -> Trend | None:
         """The framework's pool or the arena that a site feeds."""
@@ -76,7 +105,7 @@ class View:
             [
                 record
                 for record in self.objects
-                if record["type"] not in _RUNTIME_OBJECTS
+                if not _is_the_runtimes(record)
                 or record["verdict"] == "growing"
                 or record["type"] in self.selection.kinds
             ]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -19,6 +21,13 @@ _FRAMES_SHOWN = 8
 
 def verdict_style(verdict: str | None) -> str:
     return _VERDICT_STYLES.get(verdict or "", "")
+
+
+def _path(file: str) -> str:
+    """As short as it can be while an editor started here still finds it."""
+    with contextlib.suppress(OSError):  # the folder may have been removed
+        return os.path.normpath(file).removeprefix(os.getcwd() + "/")
+    return file
 
 
 class Listing:
@@ -52,7 +61,7 @@ class Listing:
 
     def _frame(self, frame: Frame, indent: int) -> None:
         name = (frame.function if self.full_stacks else frame.function and frame.name) or "?"
-        place = f"{frame.file}:{frame.line}" if frame.file and frame.line else frame.place
+        place = f"{_path(frame.file)}:{frame.line}" if frame.file and frame.line else frame.place
         inlined = Styled(" (inlined)" if frame.inlined else "", "dim")
         self.out.line(name, Styled(f"  {place}", "dim"), inlined, indent=indent)
 

@@ -1,0 +1,139 @@
+"""browser.py CHROMIUM CHECK FILE...: use the viewer's output in a real browser, with no network."""
+
+import pathlib
+import sys
+
+from playwright.sync_api import expect, sync_playwright
+
+
+def frame(page, name):
+    return page.locator("#frames button", has_text=name)
+
+
+def share_of_width(page, name):
+    return frame(page, name).bounding_box()["width"] / frame(page, "all (").bounding_box()["width"]
+
+
+def mouse(page):
+    expect(page.locator("h1")).to_have_text("</script><img src=x onerror=alert(1)>")
+    expect(page.locator("img, b")).to_have_count(0)
+    expect(frame(page, r"<b>bold\x1b")).to_be_visible()
+
+    expect(page.locator("#chart polygon")).to_have_count(3)
+    expect(page.locator("#chart .peak")).to_have_text("peak 1.16 GiB")
+    expect(page.locator("#chart .failure")).to_have_text("out of memory, fatal")
+    page.locator("#chart").hover()
+    expect(page.locator("#readout")).to_contain_text("fixed 1 GiB")
+
+    assert share_of_width(page, "step train.c:42") < 0.1
+    frame(page, "step train.c:42").click()
+    assert share_of_width(page, "step train.c:42") == 1
+    expect(frame(page, "load_weights")).to_have_count(0)
+    page.get_by_role("button", name="Reset zoom").click()
+    expect(frame(page, "load_weights")).to_be_visible()
+
+    page.get_by_label("Search frames").fill("CUBLAScreate")
+    expect(page.locator("#frames .match")).to_have_text("[libcublas.so.13] (64 MiB)")
+    expect(page.locator("#matches")).to_have_text("Matched: 64 MiB, 5.39%")
+    page.get_by_label("Fold libraries").uncheck()
+    expect(page.locator("#frames .match")).to_contain_text("cublasCreate")
+    page.get_by_label("Allocated").check()
+    expect(frame(page, "forward train.c:20")).to_contain_text("3.91 GiB")
+    page.get_by_label("At peak").check()
+    expect(frame(page, "forward train.c:20")).to_contain_text("4 MiB")
+
+    leaks = page.locator("#leaks")
+    rows = leaks.locator("tbody tr")
+    expect(rows.first).to_contain_text("growing by 3 MiB/s")
+    expect(rows.first.locator("svg.plot")).to_be_visible()
+    expect(rows.first.get_by_text("main app.c:90")).to_be_hidden()
+    rows.first.locator("summary").click()
+    expect(rows.first.get_by_text("main app.c:90")).to_be_visible()
+    leaks.get_by_role("button", name="Unfreed").click()
+    expect(rows.first).to_contain_text("load_weights")
+    expect(rows).to_have_count(25)
+    leaks.get_by_role("button", name="Show more").click()
+    expect(rows).to_have_count(44)
+    leaks.get_by_label("Filter leaks").fill("cublas")
+    expect(rows).to_have_count(1)
+
+    page.get_by_role("link", name="Copies").click()
+    expect(page.locator("#copies")).to_be_in_viewport()
+    expect(page.locator("#copies")).to_contain_text("Use a pinned buffer")
+    expect(page.locator("#pool")).to_contain_text("is churn")
+
+
+def keyboard(page):
+    def background():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    def tab_to(selector):
+        for _ in range(40):
+            press("Tab")
+            if page.evaluate("wanted => document.activeElement.matches(wanted)", selector):
+                return
+        raise AssertionError(f"Tab never reaches {selector}")
+
+    light = background()
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("#theme")).to_have_text("Light theme")
+    assert background() != light
+    tab_to("#theme")
+    press("Enter")
+    assert background() == light
+
+    tab_to("#chart")
+    press("End", "ArrowLeft")
+    expect(page.locator("#readout")).to_contain_text("At 31 s")
+    tab_to("#frames button")
+    press("ArrowDown", "ArrowDown", "ArrowRight", "Enter")
+    expect(frame(page, "step train.c:42")).to_be_focused()
+    assert share_of_width(page, "step train.c:42") == 1
+    press("Escape", "/", "s", "t", "e", "p")
+    expect(page.locator("#frames .match")).to_contain_text("step train.c:42")
+    tab_to("#leaks summary")
+    press("Enter")
+    expect(page.locator("#leaks details[open]")).to_have_count(1)
+
+
+def draws(page):
+    for width in (1200, 380):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+    expect(page.locator("#pool h2")).to_be_visible()
+    assert "NaN" not in page.locator("main").inner_html()
+
+
+def trace(page, path):
+    page.goto("chrome://tracing")
+    page.wait_for_function("() => window.tr?.importer?.Import")
+    imported = page.evaluate(
+        """text => {
+            const model = new tr.Model();
+            new tr.importer.Import(model).importTraces([text]);
+            const counters = Object.values(model.getAllProcesses()[0].counters);
+            const live = counters.find(counter => counter.name === "live bytes");
+            return [model.importWarnings.map(each => each.message), live.numSamples, live.maxTotal];
+        }""",
+        path.read_text(),
+    )
+    assert imported == [[], 32, 1124 << 20], imported
+
+
+with sync_playwright() as playwright:
+    browser = playwright.chromium.launch(executable_path=sys.argv[1])
+    for file in (pathlib.Path(name).resolve() for name in sys.argv[3:]):
+        tab = browser.new_page(offline=True)
+        if sys.argv[2] == "trace":
+            trace(tab, file)
+            continue
+        events = []
+        for kind in ("pageerror", "console", "dialog", "request"):
+            tab.on(kind, lambda event, seen=events: seen.append(getattr(event, "url", event)))
+        tab.goto(file.as_uri())
+        globals()[sys.argv[2]](tab)
+        assert events == [file.as_uri()], events
