@@ -5,7 +5,7 @@ load ../helpers
 
 # expect_same_passes TARGET
 expect_same_passes() {
-    python3 -c 'import filecheck, numba, numba_cuda, pytest' ||
+    python3 -c 'import cffi, filecheck, numba, numba_cuda, pytest' ||
         skip "it needs the packages in scripts/setup/pip-full.txt"
     # Some tests fill a tenth of the device.
     local command=(GPUSIM_MEMORY=1G PYTHONDONTWRITEBYTECODE=1

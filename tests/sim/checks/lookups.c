@@ -16,18 +16,16 @@ static void print_if_wanted(const char *symbol, uint32_t correlation)
         printf(" %s", symbol);
 }
 
-/* The driver refuses the call unread, so any arguments will do. */
+/* The driver refuses the call unread, so zeros will do for any arguments. */
 static void follow_wrapper(void *wrapper, const char *name)
 {
     static const struct gpusim_observer observer = {.call_began = print_if_wanted};
-    static void *zeros[1024];
-    void *z = memset(zeros, 0, sizeof zeros);
     wanted = name;
     gpusim_fail(NULL, 1, GPUSIM_FOREVER, CUDA_ERROR_UNKNOWN);
     gpusim_observe(&observer);
     CUresult (*call)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *,
                      void *, void *) = wrapper;
-    CUresult result = call(z, z, z, z, z, z, z, z, z, z, z, z);
+    CUresult result = call(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     if (result == CUDA_ERROR_NOT_SUPPORTED)
         printf(" not-modelled");
     else if (result != CUDA_ERROR_UNKNOWN)
