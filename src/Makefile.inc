@@ -54,6 +54,8 @@ src_libinternal_a_SOURCES = \
     src/core/fence.c src/core/fence.h \
     src/core/fill.c src/core/fill.h \
     src/core/free.c src/core/free.h \
+    src/core/inspect.c src/core/inspect.h \
+    src/core/instance.c src/core/instance.h \
     src/core/lifetime.c src/core/lifetime.h \
     src/core/pitch.c src/core/pitch.h \
     src/core/reclaim.c src/core/reclaim.h \

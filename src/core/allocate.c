@@ -177,6 +177,8 @@ static GM_ALWAYS_INLINE void prepare(struct job *job)
     job->cache = pinned ? NULL : job->context->device_cache;
     if (!job->cache)
         job->cache = gm_context_cache(job->context, order->kind, order->flags);
+    if (gm_unlikely(gm_thread.unpooled))
+        job->cache = NULL;
     job->request.bytes = order->bytes;
     job->request.need = gm_need(pinned, GM_MIN(order->bytes, GM_LARGEST_REQUEST));
 }

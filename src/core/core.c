@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "core/background.h"
 #include "core/capture.h"
+#include "core/instance.h"
 #include "core/lifetime.h"
 #include "core/reporting.h"
 #include "core/site.h"
@@ -57,10 +58,12 @@ static void after_fork(void)
     gm_reporting_after_fork();
 }
 
-void gm_start(void)
+bool gm_start(void)
 {
     static atomic_bool watches_forks;
     static bool has_options;
+    if (gm_earlier_copy())
+        return false;
     if (!atomic_exchange(&watches_forks, true))
         pthread_atfork(NULL, NULL, after_fork);
     gm_lock(&starting);
@@ -72,9 +75,10 @@ void gm_start(void)
         has_options = true;
     }
     if (!gm_started)
-        gm_core.pooling = gm_options.pool;
+        gm_core.pooling = gm_options.pool && gm_hooks_are_active();
     gm_started = true;
     gm_unlock(&starting);
+    return true;
 }
 
 void gm_activate(void)
@@ -90,6 +94,9 @@ void gm_activate(void)
     }
     gm_unlock(&starting);
     if (first) {
+        if (gm_options.pool && !gm_hooks_are_active())
+            gm_warn("the pool is off, as libc or the CUDA driver was loaded before gpumem: preload "
+                    "it, or link it into the program ahead of them");
         gm_symbols_prepare();
         gm_background_start();
     }

@@ -18,6 +18,8 @@ struct gm_thread {
     bool inside;         /* in the library, so that a hook reached from here only forwards */
     bool reached_driver; /* a driver hook has run since a runtime forwarder cleared this */
     bool has_failure;    /* an allocation failed, and it has not yet recovered */
+    bool unpooled;       /* the C API wants a block that never comes from or goes to a cache */
+    bool has_fallback;   /* the C API has another kind to try, so a failure is not announced */
     uint8_t pushed_class;
     uint32_t number; /* 0 until it first allocates */
     int saved_errno;
@@ -42,22 +44,24 @@ struct gm_core {
 extern struct gm_core gm_core;
 extern atomic_bool gm_started;
 
-/* Reads the options, once. It makes no thread and no file. */
-void gm_start(void);
+/* Reads the options, once. It makes no thread and no file. False in a later copy of the library. */
+bool gm_start(void);
 /* From here on the process gets a report. For the first allocation or copy; no lock may be held. */
 void gm_activate(void);
 bool gm_is_active(void);
 void gm_finish_call(void);
 
-/* False if this thread is in the library already. Otherwise gm_leave is due. */
+/* False if this thread is in the library already, or this is a later copy. Else gm_leave is due. */
 static inline bool gm_enter(void)
 {
     if (gm_unlikely(gm_thread.inside))
         return false;
     gm_thread.inside = true;
     gm_thread.saved_errno = errno;
-    if (gm_unlikely(!atomic_load_explicit(&gm_started, memory_order_acquire)))
-        gm_start();
+    if (gm_unlikely(!atomic_load_explicit(&gm_started, memory_order_acquire)) && !gm_start()) {
+        gm_thread.inside = false;
+        return false;
+    }
     return true;
 }
 

@@ -31,7 +31,8 @@ void gm_out_of_memory(const struct gm_site_key *key, uint64_t bytes)
     gm_failure_add(&failure);
     gm_thread.has_failure = true;
     gm_core_unlock();
-    gm_report_failure(&failure);
+    if (!gm_thread.has_fallback)
+        gm_report_failure(&failure);
 }
 
 void gm_remember_free(const struct gm_block *block)

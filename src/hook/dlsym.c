@@ -1,4 +1,5 @@
 /* Which of the program's dlsym calls get one of our functions for an answer. */
+#include "core/instance.h"
 #include "cuda/loader.h"
 #include "hook/lookup.h"
 #include "hook/runtime.h"
@@ -68,7 +69,7 @@ static void *look_up_runtime_function(void *handle, const char *name)
 GM_EARLY gm_dlsym_function *gm_dlsym_route(void *handle, const char *name)
 {
     /* Another tool that asked for its next function and got our wrapper would loop. */
-    if (handle != RTLD_NEXT && name && name[0] == 'c' && name[1] == 'u') {
+    if (handle != RTLD_NEXT && name && name[0] == 'c' && name[1] == 'u' && !gm_earlier_copy()) {
         if (find_hook(name) >= 0)
             return look_up_driver_function;
         if (find_forwarder(name) >= 0)
