@@ -113,6 +113,7 @@ static void record_new_block(struct job *job, uint64_t usable, uint64_t driver_n
 static CUresult take_from_driver(struct job *job)
 {
     uint64_t usable = job->order->bytes;
+    gm_ledger_set_time(gm_ledger_clock());
     if (job->miss != GM_MISS_BYPASS) {
         struct gm_budget *budget = job->cache->budget;
         /* Asking costs little beside taking whole pages, and another process may have grown. */
@@ -135,7 +136,7 @@ static CUresult take_from_driver(struct job *job)
 }
 
 /* Relocks. */
-static inline struct gm_block *take_from_cache(struct job *job)
+static GM_ALWAYS_INLINE struct gm_block *take_from_cache(struct job *job)
 {
     job->miss = GM_MISS_BYPASS;
     if (!job->cache || !job->site || job->order->bytes > GM_LARGEST_REQUEST ||
@@ -166,7 +167,8 @@ static GM_ALWAYS_INLINE void prepare(struct job *job)
     job->site = gm_site_at(&job->key);
     if (pinned && !gm_pool.pinned.is_host)
         gm_host_open();
-    gm_ledger_tick(gm_ledger_clock());
+    /* In a busy program a hit makes do with the time of the call before. */
+    gm_ledger_tick(gm_ledger.work < GM_PRECISE_WORK ? gm_now() : gm_ledger.now);
     if (gm_unlikely(gm_device_sample_is_due(job->context)))
         gm_device_sample(job->context);
     if (order->shape) {
@@ -200,7 +202,9 @@ static GM_ALWAYS_INLINE CUresult allocate(struct order *order)
 {
     if (gm_unlikely(!order->out || order->bytes == 0))
         return call_driver(order, order->bytes);
-    struct job job = {.order = order, .key = gm_site_key(order->kind, order->api)};
+    struct job job; /* not zeroed, which would cost a tenth of a hit */
+    job.order = order;
+    job.key = gm_site_key(order->kind, order->api);
     job.context = gm_lock_with_context();
     if (gm_unlikely(!job.context)) {
         gm_core_unlock();

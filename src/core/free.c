@@ -10,16 +10,16 @@
 
 #include <inttypes.h>
 
-/* Unwinding is most of a call's cost, and a free's stack matters only if the block is freed again.
- * So it is kept for a site's first frees, and for all once the program has made that mistake. */
-enum {
-    FREES_WITH_STACKS = 32
-};
+/* Unwinding is much of a call's cost, and a free's stack matters only if the block is freed again.
+ * So it is kept for the first frees of the first sites, and for all once the program has made that
+ * mistake. */
+enum { FREES_WITH_STACKS = 32, SITES_WITH_FREE_STACKS = 512 };
 
 /* Relocks. */
 static inline void note_stack(struct gm_block *block)
 {
-    if (gm_likely(block->site->frees >= FREES_WITH_STACKS && !gm_failures.any_invalid_free))
+    bool is_early = block->site->frees < FREES_WITH_STACKS && block->site->id < SITES_WITH_FREE_STACKS;
+    if (gm_likely(!is_early && !gm_failures.any_invalid_free))
         return;
     gm_core_unlock();
     struct gm_stack *stack = gm_stack_capture();

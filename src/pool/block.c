@@ -46,7 +46,7 @@ static void add_slab(struct gm_blocks *blocks)
 
 struct gm_block *gm_block_create(struct gm_blocks *blocks)
 {
-    if (!blocks->buckets || blocks->count * 2 > (size_t)1 << blocks->bucket_bits)
+    if (!blocks->buckets || blocks->count * 3 > (size_t)1 << blocks->bucket_bits)
         grow(blocks);
     if (!blocks->unused)
         add_slab(blocks);

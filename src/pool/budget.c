@@ -37,8 +37,10 @@ void gm_budget_set_total(struct gm_budget *budget, uint64_t total, bool is_host)
     budget->idle_limit = gm_amount_of(limit->all, total);
     if (is_host)
         budget->idle_limit = GM_MIN(budget->idle_limit, total / HOST_IDLE_SHARE);
-    for (int i = 0; i < GM_CLASS_COUNT; i++)
+    for (int i = 0; i < GM_CLASS_COUNT; i++) {
         budget->class_limit[i] = gm_amount_of(limit->by_class[i], total);
+        budget->limits_classes |= budget->class_limit[i] != GM_UNLIMITED;
+    }
     set_peak(budget, budget->peak_need);
 }
 
@@ -97,7 +99,7 @@ enum gm_miss gm_budget_excess(const struct gm_budget *budget, uint64_t size, uin
     *class = GM_CLASS_UNSET;
     if (budget->idle == 0)
         return GM_MISS_NONE;
-    for (int i = 0; i < GM_CLASS_COUNT; i++) {
+    for (int i = 0; budget->limits_classes && i < GM_CLASS_COUNT; i++) {
         if (budget->idle_by_class[i] > budget->class_limit[i]) {
             *class = i;
             return GM_MISS_CACHE_LIMIT;

@@ -18,7 +18,7 @@
 #define GM_LARGEST_REQUEST (UINT64_C(1) << 56)
 
 struct gm_budget {
-    bool is_host;
+    bool is_host, limits_classes;
     uint64_t total;   /* 0 until gm_budget_set_total */
     uint64_t foreign; /* in use, but not by the pool's blocks */
     uint64_t need, packed_need, slack;

@@ -28,7 +28,7 @@ void gm_cache_destroy(struct gm_cache *cache)
     free(cache);
 }
 
-static void count_idle(struct gm_budget *budget, const struct gm_block *block, int sign)
+static inline void count_idle(struct gm_budget *budget, const struct gm_block *block, int sign)
 {
     uint64_t change = block->size * (uint64_t)sign;
     budget->idle += change;
@@ -36,16 +36,30 @@ static void count_idle(struct gm_budget *budget, const struct gm_block *block, i
     budget->idle_unpacked += block->size > GM_LARGEST_PACKED ? change : 0;
 }
 
-/* The first bin of at least `size`. Sizes are as good as random, so this avoids branching. */
-static size_t first_bin(const struct gm_cache *cache, uint64_t size)
+static size_t search_bins(const struct gm_cache *cache, uint64_t size)
 {
-    size_t low = 0, count = cache->bin_count;
-    while (count > 1) {
-        size_t half = count / 2;
-        low += -(size_t)(cache->bins[low + half - 1].usable < size) & half;
-        count -= half;
+    size_t low = 0, high = cache->bin_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (cache->bins[middle].usable < size)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return low + (count && cache->bins[low].usable < size);
+    return low;
+}
+
+/* The first bin of at least `size`. Programs repeat their sizes, so the last answer mostly holds. */
+static inline size_t first_bin(struct gm_cache *cache, uint64_t size)
+{
+    uint16_t *hint = &cache->hints[size * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GM_HINT_BITS)];
+    size_t at = *hint;
+    if (gm_likely(at < cache->bin_count && cache->bins[at].usable >= size &&
+                  (cache->bins[at].usable == size || at == 0 || cache->bins[at - 1].usable < size)))
+        return at;
+    at = search_bins(cache, size);
+    *hint = (uint16_t)at;
+    return at;
 }
 
 struct gm_block *gm_cache_take(struct gm_cache *cache, const struct gm_request *request,

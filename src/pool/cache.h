@@ -7,6 +7,8 @@
 #include "pool/block.h"
 #include "pool/budget.h"
 
+enum { GM_HINT_BITS = 8 };
+
 struct gm_bin {
     uint64_t usable;
     struct gm_block *blocks; /* the latest freed first */
@@ -16,6 +18,7 @@ struct gm_cache {
     struct gm_budget *budget;
     struct gm_bin *bins; /* by size; some are empty */
     size_t bin_count, bin_capacity;
+    uint16_t hints[1 << GM_HINT_BITS]; /* by hash of a size: where its bin was last found */
     struct gm_block *parked, *last_parked; /* the oldest first */
     struct gm_cache *next_in_budget;
     /* For the caller. */
