@@ -24,6 +24,7 @@ src_libinternal_a_SOURCES = \
     src/pool/cache.c src/pool/cache.h \
     src/pool/pool.c src/pool/pool.h \
     src/trace/copies.c src/trace/copies.h \
+    src/trace/counting.h \
     src/trace/failures.c src/trace/failures.h \
     src/trace/growth.c src/trace/growth.h \
     src/trace/ledger.c src/trace/ledger.h \

@@ -103,7 +103,7 @@ static void record_new_block(struct job *job, uint64_t usable, uint64_t driver_n
     block->size = gm_need(order->kind == GM_KIND_PINNED, usable);
     if (block->context && job->cache && gm_budget_keeps(job->cache->budget, block->size))
         block->cache = job->cache;
-    gm_block_hand_out(block, job->site, order->bytes);
+    gm_block_hand_out(block, block->kind, job->site, order->bytes);
     gm_pool_count_new_block();
     gm_site_count_miss(job->site, job->miss);
     job->site->miss_ns += driver_ns;
@@ -113,7 +113,6 @@ static void record_new_block(struct job *job, uint64_t usable, uint64_t driver_n
 static CUresult take_from_driver(struct job *job)
 {
     uint64_t usable = job->order->bytes;
-    gm_ledger_set_time(gm_ledger_clock());
     if (job->miss != GM_MISS_BYPASS) {
         struct gm_budget *budget = job->cache->budget;
         /* Asking costs little beside taking whole pages, and another process may have grown. */
@@ -136,7 +135,7 @@ static CUresult take_from_driver(struct job *job)
 }
 
 /* Relocks. */
-static GM_ALWAYS_INLINE struct gm_block *take_from_cache(struct job *job)
+static struct gm_block *take_from_cache(struct job *job)
 {
     job->miss = GM_MISS_BYPASS;
     if (!job->cache || !job->site || job->order->bytes > GM_LARGEST_REQUEST ||
@@ -159,7 +158,7 @@ static GM_ALWAYS_INLINE struct gm_block *take_from_cache(struct job *job)
 }
 
 /* Relocks. */
-static GM_ALWAYS_INLINE void prepare(struct job *job)
+static void prepare(struct job *job)
 {
     struct order *order = job->order;
     bool pinned = order->kind == GM_KIND_PINNED;
@@ -167,8 +166,7 @@ static GM_ALWAYS_INLINE void prepare(struct job *job)
     job->site = gm_site_at(&job->key);
     if (pinned && !gm_pool.pinned.is_host)
         gm_host_open();
-    /* In a busy program a hit makes do with the time of the call before. */
-    gm_ledger_tick(gm_ledger.work < GM_PRECISE_WORK ? gm_now() : gm_ledger.now);
+    gm_ledger_tick(gm_ledger_clock());
     if (gm_unlikely(gm_device_sample_is_due(job->context)))
         gm_device_sample(job->context);
     if (order->shape) {
@@ -185,10 +183,10 @@ static GM_ALWAYS_INLINE void prepare(struct job *job)
     job->request.need = gm_need(pinned, GM_MIN(order->bytes, GM_LARGEST_REQUEST));
 }
 
-static GM_ALWAYS_INLINE void deliver(const struct job *job, struct gm_block *block)
+static void deliver(const struct job *job, struct gm_block *block)
 {
     const struct order *order = job->order;
-    gm_block_hand_out(block, job->site, order->bytes);
+    gm_block_hand_out(block, block->kind, job->site, order->bytes);
     job->site->hits++;
     if (order->kind == GM_KIND_PINNED)
         *(void **)order->out = gm_pointer(block->address);
@@ -198,46 +196,87 @@ static GM_ALWAYS_INLINE void deliver(const struct job *job, struct gm_block *blo
         *order->pitch = order->bytes / order->shape->height;
 }
 
-static GM_ALWAYS_INLINE CUresult allocate(struct order *order)
+static CUresult without_context(const struct order *order)
 {
-    if (gm_unlikely(!order->out || order->bytes == 0))
-        return call_driver(order, order->bytes);
-    struct job job; /* not zeroed, which would cost a tenth of a hit */
-    job.order = order;
-    job.key = gm_site_key(order->kind, order->api);
-    job.context = gm_lock_with_context();
-    if (gm_unlikely(!job.context)) {
-        gm_core_unlock();
-        unsigned releases = gm_release_count;
-        CUresult result = call_driver(order, order->bytes);
-        bool again = result == CUDA_ERROR_OUT_OF_MEMORY && gm_make_room(GM_ALL_MEMORY, releases);
-        return again ? call_driver(order, order->bytes) : result;
-    }
+    unsigned releases = gm_release_count;
+    CUresult result = call_driver(order, order->bytes);
+    bool again = result == CUDA_ERROR_OUT_OF_MEMORY && gm_make_room(GM_ALL_MEMORY, releases);
+    return again ? call_driver(order, order->bytes) : result;
+}
 
-    gm_context_hold(job.context);
+/* Takes over the lock, and lets go of it. */
+static CUresult serve(struct order *order, struct gm_site_key key, struct gm_context *context)
+{
+    if (!context) {
+        gm_core_unlock();
+        return without_context(order);
+    }
+    struct job job = {.order = order, .key = key, .context = context};
+    gm_context_hold(context);
     prepare(&job);
     CUresult result = CUDA_SUCCESS;
     struct gm_block *block = take_from_cache(&job);
-    if (gm_likely(block))
+    if (block)
         deliver(&job, block);
     else
         result = take_from_driver(&job);
-    gm_context_drop(job.context);
+    gm_context_drop(context);
     gm_core_unlock();
 
-    if (gm_unlikely(gm_options.fill != GM_FILL_NONE) && result == CUDA_SUCCESS)
+    if (result == CUDA_SUCCESS && gm_options.fill != GM_FILL_NONE)
         gm_fill(order->kind, address_given(order), order->bytes);
-    if (gm_unlikely(gm_log_wants(GM_LOG_DEBUG)) && result == CUDA_SUCCESS)
+    if (result == CUDA_SUCCESS && gm_log_wants(GM_LOG_DEBUG))
         gm_log(GM_LOG_DEBUG, "%s: %" PRIu64 " bytes of %s memory at 0x%" PRIx64 ", from the %s",
                job.key.api, order->bytes, gm_kind_name(order->kind), address_given(order),
                block ? "pool" : "driver");
     return result;
 }
 
+static CUresult allocate(struct order *order)
+{
+    if (!order->out || order->bytes == 0)
+        return call_driver(order, order->bytes);
+    struct gm_site_key key = gm_site_key(order->kind, order->api);
+    return serve(order, key, gm_lock_with_context());
+}
+
+/* Locked. The usual case of serve, without its generality: a known site finds an idle block. */
+static GM_ALWAYS_INLINE struct gm_block *
+hit_quickly(struct gm_site_key *key, const struct gm_context *context, uint64_t bytes)
+{
+    if (gm_unlikely(!context || !context->device_cache || !gm_context_pools(context) ||
+                    !gm_thread.number || gm_thread.unpooled || gm_options.fill != GM_FILL_NONE ||
+                    gm_log_wants(GM_LOG_DEBUG)))
+        return NULL;
+    key->device = (int16_t)context->device;
+    struct gm_site *site = gm_ledger_find_site(key);
+    if (gm_unlikely(!site))
+        return NULL;
+    enum gm_miss miss;
+    struct gm_request request = {bytes, gm_need(false, bytes), site->class, false};
+    struct gm_block *block = gm_cache_take(context->device_cache, &request, &miss);
+    if (gm_unlikely(!block))
+        return NULL;
+    /* A busy program makes do with the time of the call before. */
+    gm_ledger_tick(gm_ledger.work < GM_PRECISE_WORK ? gm_now() : gm_ledger.now);
+    gm_block_hand_out(block, GM_KIND_DEVICE, site, bytes);
+    site->hits++;
+    return block;
+}
+
 CUresult gm_allocate_device(CUdeviceptr *out, size_t bytes)
 {
-    return allocate(
-        &(struct order){.kind = GM_KIND_DEVICE, .api = "cuMemAlloc", .out = out, .bytes = bytes});
+    if (gm_unlikely(!out || bytes == 0))
+        return gm_driver.MemAlloc(out, bytes);
+    struct gm_site_key key = gm_site_key(GM_KIND_DEVICE, "cuMemAlloc");
+    struct gm_context *context = gm_lock_with_context();
+    struct gm_block *block = hit_quickly(&key, context, bytes);
+    if (gm_unlikely(!block))
+        return serve(&(struct order){.kind = GM_KIND_DEVICE, .out = out, .bytes = bytes}, key,
+                     context);
+    *out = block->address;
+    gm_core_unlock();
+    return CUDA_SUCCESS;
 }
 
 CUresult gm_allocate_pitched(CUdeviceptr *out, size_t *pitch, size_t width, size_t height,

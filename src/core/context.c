@@ -55,7 +55,7 @@ static void dispose_of_blocks(const struct gm_context *context, struct gm_contex
                 continue;
             block->context = heir;
             if (!heir) {
-                gm_block_take_back(block, false);
+                gm_block_take_back(block, block->kind, false);
                 gm_block_close(block);
             }
         }
@@ -90,7 +90,7 @@ void gm_context_end(struct gm_context *context)
     empty(context->pinned_caches);
     gm_captures_forget(context);
     if (context->made_at)
-        gm_ledger_free(context->made_at, 1, 0);
+        gm_ledger_free(context->made_at, GM_KIND_CONTEXT, 1, 0);
     gm_context_drop(context);
 }
 

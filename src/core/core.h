@@ -9,8 +9,7 @@
 #include "base/options.h"
 #include "cuda/driver.h"
 #include "pool/pool.h"
-#include "trace/ledger.h"
-#include "trace/recorder.h"
+#include "trace/counting.h"
 
 #include <errno.h>
 
@@ -67,8 +66,8 @@ static inline bool gm_enter(void)
 
 static inline void gm_leave(void)
 {
-    if (gm_unlikely(atomic_load_explicit(&gm_log_pending, memory_order_relaxed) |
-                    atomic_load_explicit(&gm_recording, memory_order_relaxed)))
+    if (gm_unlikely(atomic_load_explicit(&gm_log_pending, memory_order_relaxed) ||
+                    gm_is_recording()))
         gm_finish_call();
     errno = gm_thread.saved_errno;
     gm_thread.inside = false;

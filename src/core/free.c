@@ -13,12 +13,16 @@
 /* Unwinding is much of a call's cost, and a free's stack matters only if the block is freed again.
  * So it is kept for the first frees of the first sites, and for all once the program has made that
  * mistake. */
-enum { FREES_WITH_STACKS = 32, SITES_WITH_FREE_STACKS = 512 };
+enum {
+    FREES_WITH_STACKS = 32,
+    SITES_WITH_FREE_STACKS = 512
+};
 
 /* Relocks. */
-static inline void note_stack(struct gm_block *block)
+static GM_ALWAYS_INLINE void note_stack(struct gm_block *block)
 {
-    bool is_early = block->site->frees < FREES_WITH_STACKS && block->site->id < SITES_WITH_FREE_STACKS;
+    bool is_early =
+        block->site->frees < FREES_WITH_STACKS && block->site->id < SITES_WITH_FREE_STACKS;
     if (gm_likely(!is_early && !gm_failures.any_invalid_free))
         return;
     gm_core_unlock();
@@ -28,7 +32,7 @@ static inline void note_stack(struct gm_block *block)
 }
 
 /* Locked. Makes a live block this thread's to free. */
-static inline void claim(struct gm_block *block)
+static GM_ALWAYS_INLINE void claim(struct gm_block *block)
 {
     block->state = GM_BLOCK_LEAVING;
     gm_context_hold(block->context);
@@ -41,7 +45,7 @@ static void give_back(struct gm_block *block)
     gm_block_remove(&gm_pool.blocks, block);
     if ((context && context->ended) ||
         gm_block_find(&gm_pool.blocks, block->kind, block->address)) {
-        gm_block_take_back(block, false);
+        gm_block_take_back(block, block->kind, false);
         gm_block_close(block);
     } else {
         block->state = GM_BLOCK_LIVE;
@@ -108,7 +112,7 @@ static void count_real_free(struct gm_block *block, bool driver_freed)
 {
     struct gm_context *context = block->context;
     gm_ledger_tick(gm_ledger_clock());
-    gm_block_take_back(block, true);
+    gm_block_take_back(block, block->kind, true);
     if (gm_kind_is_memory(block->kind))
         gm_remember_free(block);
     if (block->size && driver_freed) {
@@ -141,7 +145,7 @@ void gm_parting_end(struct gm_parting *parting, CUresult result)
 }
 
 /* Relocks. The wait that the driver's free would make, on the block's own context. */
-static inline CUresult wait_for_owner(struct gm_context *context, bool is_current)
+static GM_ALWAYS_INLINE CUresult wait_for_owner(struct gm_context *context, bool is_current)
 {
     CUresult result = CUDA_SUCCESS;
     /* A capture cannot begin while we are past the gate, so once there are captures, stay there
@@ -172,7 +176,7 @@ static inline CUresult wait_for_owner(struct gm_context *context, bool is_curren
 
 /* Relocks. Ensures that no earlier work can touch the block once it is reused: by waiting, by a
  * fence to park it behind, or both. Other contexts are never waited for, as that can deadlock. */
-static inline CUresult make_safe(struct gm_block *block, bool is_current)
+static GM_ALWAYS_INLINE CUresult make_safe(struct gm_block *block, bool is_current)
 {
     struct gm_context *context = block->context;
     bool defer = gm_options.free_mode == GM_FREE_DEFER && gm_driver.CtxRecordEvent;
@@ -189,19 +193,19 @@ static inline CUresult make_safe(struct gm_block *block, bool is_current)
 }
 
 /* Relocks. */
-static inline void tidy(struct gm_cache *cache, bool is_current)
+static GM_ALWAYS_INLINE void tidy(struct gm_cache *cache, bool is_current)
 {
     if (gm_unlikely(gm_device_sample_is_due(cache->context)) && is_current)
         gm_device_sample(cache->context);
-    enum gm_class class;
-    if (gm_unlikely(gm_budget_excess(cache->budget, 0, 0, &class) != GM_MISS_NONE))
+    if (gm_unlikely(gm_budget_may_be_exceeded(cache->budget)))
         gm_shed(cache->budget, 0, 0, cache);
     if (gm_unlikely(gm_ledger.now >= gm_core.next_expiry_ns))
         gm_expire(gm_ledger.now, cache);
 }
 
 /* Relocks. Returns false, with the block still claimed, if the driver must have it after all. */
-static inline bool free_into_cache(struct gm_block *block, CUcontext current, CUresult *result)
+static GM_ALWAYS_INLINE bool free_into_cache(struct gm_block *block, enum gm_kind kind,
+                                             CUcontext current, CUresult *result)
 {
     struct gm_context *context = block->context;
     note_stack(block);
@@ -214,7 +218,7 @@ static inline bool free_into_cache(struct gm_block *block, CUcontext current, CU
     uint64_t now = gm_ledger_clock();
     gm_ledger_tick(now);
     block->site->wait_ns += gm_less(now, began);
-    gm_block_take_back(block, true);
+    gm_block_take_back(block, kind, true);
     block->stamp = gm_ledger.now;
     struct gm_cache *cache = block->cache;
     if (gm_unlikely(block->fence)) {
@@ -264,7 +268,7 @@ static CUresult free_in_driver(struct gm_parting *parting)
     return result;
 }
 
-CUresult gm_free(enum gm_kind kind, uint64_t address)
+static GM_ALWAYS_INLINE CUresult free_block(enum gm_kind kind, uint64_t address)
 {
     struct gm_parting parting = {kind, kind == GM_KIND_PINNED ? "cuMemFreeHost" : "cuMemFree",
                                  address, NULL};
@@ -277,8 +281,8 @@ CUresult gm_free(enum gm_kind kind, uint64_t address)
     if (gm_likely(block && block->state == GM_BLOCK_LIVE && block->cache && block->kind == kind &&
                   !block->shared && driver_is_up)) {
         claim(block);
-        for_driver =
-            !free_into_cache(block, current, &result) && turn_to_driver(&parting, block, &result);
+        for_driver = !free_into_cache(block, kind, current, &result) &&
+                     turn_to_driver(&parting, block, &result);
     } else {
         for_driver = begin_with(&parting, block);
     }
@@ -288,4 +292,11 @@ CUresult gm_free(enum gm_kind kind, uint64_t address)
     if (result == CUDA_SUCCESS)
         log_free(&parting);
     return result;
+}
+
+/* Two copies of the code, each for a constant kind. */
+CUresult gm_free(enum gm_kind kind, uint64_t address)
+{
+    return kind == GM_KIND_DEVICE ? free_block(GM_KIND_DEVICE, address)
+                                  : free_block(GM_KIND_PINNED, address);
 }

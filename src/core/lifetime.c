@@ -39,7 +39,7 @@ void gm_context_made(const char *api, CUcontext handle, int device, enum gm_orig
     if (site && !context->made_at && !context->ended) {
         context->made_at = site;
         gm_ledger_tick(gm_ledger_clock());
-        gm_ledger_allocate(site, 1);
+        gm_ledger_allocate(site, GM_KIND_CONTEXT, 1);
     }
     gm_context_drop(context);
     gm_core_unlock();

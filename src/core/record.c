@@ -107,7 +107,8 @@ static void open_record(const struct gm_attempt *what, struct gm_site *site,
     block = gm_block_open(what->kind, what->outlives_context ? NULL : context, address);
     if (block && site) {
         gm_ledger_classify(site);
-        gm_block_hand_out(block, site, gm_kind_is_memory(what->kind) ? what->bytes : 1);
+        gm_block_hand_out(block, block->kind, site,
+                          gm_kind_is_memory(what->kind) ? what->bytes : 1);
     } else if (block) {
         gm_block_close(block);
     }

@@ -21,7 +21,7 @@ static uint64_t headroom(const struct gm_budget *budget, uint64_t peak)
     return has_floor ? GM_MAX(bytes, LEAST_HOST_HEADROOM) : bytes;
 }
 
-static void set_peak(struct gm_budget *budget, uint64_t peak)
+void gm_budget_set_peak(struct gm_budget *budget, uint64_t peak)
 {
     uint64_t room = headroom(budget, peak);
     budget->peak_need = peak;
@@ -34,6 +34,7 @@ void gm_budget_set_total(struct gm_budget *budget, uint64_t total, bool is_host)
     const struct gm_cache_limit *limit = &gm_options.cache_limit;
     budget->total = total;
     budget->is_host = is_host;
+    budget->kept_free = total / NO_CACHE_SHARE;
     budget->idle_limit = gm_amount_of(limit->all, total);
     if (is_host)
         budget->idle_limit = GM_MIN(budget->idle_limit, total / HOST_IDLE_SHARE);
@@ -41,19 +42,7 @@ void gm_budget_set_total(struct gm_budget *budget, uint64_t total, bool is_host)
         budget->class_limit[i] = gm_amount_of(limit->by_class[i], total);
         budget->limits_classes |= budget->class_limit[i] != GM_UNLIMITED;
     }
-    set_peak(budget, budget->peak_need);
-}
-
-static uint64_t packed_part(const struct gm_budget *budget, uint64_t need)
-{
-    return need <= GM_LARGEST_PACKED && !budget->is_host ? need : 0;
-}
-
-/* What the live blocks, and one more, would take with no pool. */
-static uint64_t footprint_with(const struct gm_budget *budget, uint64_t need)
-{
-    uint64_t packed = budget->packed_need + packed_part(budget, need);
-    return budget->need + need - packed + gm_round_up(packed, GM_DEVICE_PAGE);
+    gm_budget_set_peak(budget, budget->peak_need);
 }
 
 /* Idle packed blocks change where the driver puts later ones, which can cost pages that no trim
@@ -61,7 +50,7 @@ static uint64_t footprint_with(const struct gm_budget *budget, uint64_t need)
 bool gm_budget_keeps(const struct gm_budget *budget, uint64_t need)
 {
     return gm_options.headroom.share > 0 || gm_options.headroom.bytes > 0 ||
-           !packed_part(budget, need);
+           !gm_packed_part(budget, need);
 }
 
 static bool has_room(const struct gm_budget *budget, const struct gm_request *request,
@@ -107,31 +96,12 @@ enum gm_miss gm_budget_excess(const struct gm_budget *budget, uint64_t size, uin
     }
     if (budget->idle > budget->idle_limit)
         return GM_MISS_CACHE_LIMIT;
-    if (gm_budget_free(budget) < budget->total / NO_CACHE_SHARE + size)
+    if (gm_budget_free(budget) < budget->kept_free + size)
         return GM_MISS_MEMORY_LOW;
     uint64_t ceiling = budget->ceiling;
     if (need > 0) {
-        uint64_t footprint = footprint_with(budget, need);
+        uint64_t footprint = gm_budget_footprint_with(budget, need);
         ceiling = GM_MAX(ceiling, footprint + headroom(budget, footprint));
     }
     return gm_budget_reserved(budget) + size > ceiling ? GM_MISS_HEADROOM : GM_MISS_NONE;
-}
-
-void gm_budget_add_live(struct gm_budget *budget, uint64_t size, uint64_t need)
-{
-    uint64_t footprint = footprint_with(budget, need);
-    if (footprint > budget->peak_need)
-        set_peak(budget, footprint);
-    budget->need += need;
-    budget->packed_need += packed_part(budget, need);
-    budget->slack += size - need;
-    budget->peak_slack = GM_MAX(budget->peak_slack, budget->slack);
-    budget->peak_reserved = GM_MAX(budget->peak_reserved, gm_budget_reserved(budget));
-}
-
-void gm_budget_drop_live(struct gm_budget *budget, uint64_t size, uint64_t need)
-{
-    budget->need -= need;
-    budget->packed_need -= packed_part(budget, need);
-    budget->slack -= size - need;
 }

@@ -24,8 +24,8 @@ struct gm_budget {
     uint64_t need, packed_need, slack;
     uint64_t idle, idle_unpacked, idle_by_class[GM_CLASS_COUNT];
     uint64_t peak_need; /* the most that the program would have used with no pool */
-    uint64_t ceiling, slack_limit, idle_limit, class_limit[GM_CLASS_COUNT];
-    uint64_t peak_reserved, peak_slack;
+    uint64_t ceiling, kept_free, slack_limit, idle_limit, class_limit[GM_CLASS_COUNT];
+    uint64_t peak_slack;
     struct gm_cache *caches;
 };
 
@@ -72,7 +72,45 @@ uint64_t gm_budget_new_size(const struct gm_budget *budget, const struct gm_requ
 enum gm_miss gm_budget_excess(const struct gm_budget *budget, uint64_t size, uint64_t need,
                               enum gm_class *class);
 
-void gm_budget_add_live(struct gm_budget *budget, uint64_t size, uint64_t need);
-void gm_budget_drop_live(struct gm_budget *budget, uint64_t size, uint64_t need);
+/* A quick test: false only if gm_budget_excess would find none with no new block. */
+static inline bool gm_budget_may_be_exceeded(const struct gm_budget *budget)
+{
+    uint64_t reserved = gm_budget_reserved(budget);
+    return reserved > budget->ceiling || budget->idle > budget->idle_limit ||
+           budget->limits_classes || reserved + budget->foreign + budget->kept_free > budget->total;
+}
+
+static inline uint64_t gm_packed_part(const struct gm_budget *budget, uint64_t need)
+{
+    return need <= GM_LARGEST_PACKED && !budget->is_host ? need : 0;
+}
+
+/* What the live blocks, and one more, would take with no pool. */
+static inline uint64_t gm_budget_footprint_with(const struct gm_budget *budget, uint64_t need)
+{
+    uint64_t packed = budget->packed_need + gm_packed_part(budget, need);
+    return budget->need + need - packed + gm_round_up(packed, GM_DEVICE_PAGE);
+}
+
+void gm_budget_set_peak(struct gm_budget *budget, uint64_t peak);
+
+static inline void gm_budget_add_live(struct gm_budget *budget, uint64_t size, uint64_t need)
+{
+    uint64_t footprint = gm_budget_footprint_with(budget, need);
+    if (gm_unlikely(footprint > budget->peak_need))
+        gm_budget_set_peak(budget, footprint);
+    budget->need += need;
+    budget->packed_need += gm_packed_part(budget, need);
+    budget->slack += size - need;
+    if (gm_unlikely(budget->slack > budget->peak_slack))
+        budget->peak_slack = budget->slack;
+}
+
+static inline void gm_budget_drop_live(struct gm_budget *budget, uint64_t size, uint64_t need)
+{
+    budget->need -= need;
+    budget->packed_need -= gm_packed_part(budget, need);
+    budget->slack -= size - need;
+}
 
 #endif

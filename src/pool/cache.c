@@ -28,15 +28,7 @@ void gm_cache_destroy(struct gm_cache *cache)
     free(cache);
 }
 
-static inline void count_idle(struct gm_budget *budget, const struct gm_block *block, int sign)
-{
-    uint64_t change = block->size * (uint64_t)sign;
-    budget->idle += change;
-    budget->idle_by_class[block->class] += change;
-    budget->idle_unpacked += block->size > GM_LARGEST_PACKED ? change : 0;
-}
-
-static size_t search_bins(const struct gm_cache *cache, uint64_t size)
+size_t gm_cache_search_bins(const struct gm_cache *cache, uint64_t size)
 {
     size_t low = 0, high = cache->bin_count;
     while (low < high) {
@@ -47,40 +39,6 @@ static size_t search_bins(const struct gm_cache *cache, uint64_t size)
             high = middle;
     }
     return low;
-}
-
-/* The first bin of at least `size`. Programs repeat their sizes, so the last answer mostly holds. */
-static inline size_t first_bin(struct gm_cache *cache, uint64_t size)
-{
-    uint16_t *hint = &cache->hints[size * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GM_HINT_BITS)];
-    size_t at = *hint;
-    if (gm_likely(at < cache->bin_count && cache->bins[at].usable >= size &&
-                  (cache->bins[at].usable == size || at == 0 || cache->bins[at - 1].usable < size)))
-        return at;
-    at = search_bins(cache, size);
-    *hint = (uint16_t)at;
-    return at;
-}
-
-struct gm_block *gm_cache_take(struct gm_cache *cache, const struct gm_request *request,
-                               enum gm_miss *miss)
-{
-    size_t at = first_bin(cache, request->bytes);
-    while (at < cache->bin_count && !cache->bins[at].blocks)
-        at++;
-    if (at == cache->bin_count) {
-        *miss = GM_MISS_COLD;
-        return NULL;
-    }
-    struct gm_bin *bin = &cache->bins[at];
-    struct gm_block *block = bin->blocks;
-    if (block->size != request->need && !gm_budget_may_lend(cache->budget, request, block->size)) {
-        *miss = GM_MISS_TOO_LARGE;
-        return NULL;
-    }
-    bin->blocks = block->next;
-    count_idle(cache->budget, block, -1);
-    return block;
 }
 
 /* Empty bins stay until the array is full, since a size that was freed once will be again. */
@@ -103,29 +61,15 @@ static bool make_bin_space(struct gm_cache *cache)
     return true;
 }
 
-static GM_COLD struct gm_bin *add_bin(struct gm_cache *cache, uint64_t size)
+struct gm_bin *gm_cache_add_bin(struct gm_cache *cache, uint64_t size)
 {
     if (cache->bin_count == cache->bin_capacity && !make_bin_space(cache))
         return NULL;
-    size_t at = first_bin(cache, size);
+    size_t at = gm_cache_first_bin(cache, size);
     struct gm_bin *bin = &cache->bins[at];
     memmove(bin + 1, bin, (cache->bin_count++ - at) * sizeof *bin);
     *bin = (struct gm_bin){size, NULL};
     return bin;
-}
-
-bool gm_cache_put(struct gm_cache *cache, struct gm_block *block)
-{
-    size_t at = first_bin(cache, block->usable);
-    bool exists = at < cache->bin_count && cache->bins[at].usable == block->usable;
-    struct gm_bin *bin = exists ? &cache->bins[at] : add_bin(cache, block->usable);
-    if (!bin)
-        return false;
-    block->state = GM_BLOCK_IDLE;
-    block->next = bin->blocks;
-    bin->blocks = block;
-    count_idle(cache->budget, block, +1);
-    return true;
 }
 
 void gm_cache_park(struct gm_cache *cache, struct gm_block *block)
@@ -134,14 +78,14 @@ void gm_cache_park(struct gm_cache *cache, struct gm_block *block)
     block->next = NULL;
     *(cache->parked ? &cache->last_parked->next : &cache->parked) = block;
     cache->last_parked = block;
-    count_idle(cache->budget, block, +1);
+    gm_cache_count_idle(cache->budget, block, +1);
 }
 
 void gm_cache_remove(struct gm_cache *cache, struct gm_block *block)
 {
     bool parked = block->state == GM_BLOCK_PARKED;
     struct gm_block **link =
-        parked ? &cache->parked : &cache->bins[first_bin(cache, block->usable)].blocks;
+        parked ? &cache->parked : &cache->bins[gm_cache_first_bin(cache, block->usable)].blocks;
     struct gm_block *previous = NULL;
     for (; *link && *link != block; link = &previous->next)
         previous = *link;
@@ -149,7 +93,7 @@ void gm_cache_remove(struct gm_cache *cache, struct gm_block *block)
     if (parked && cache->last_parked == block)
         cache->last_parked = previous;
     block->state = GM_BLOCK_LEAVING;
-    count_idle(cache->budget, block, -1);
+    gm_cache_count_idle(cache->budget, block, -1);
 }
 
 static void condemn(struct gm_block *block, enum gm_miss cause, struct gm_block **victims)
@@ -194,7 +138,7 @@ void gm_cache_expire(struct gm_cache *cache, uint64_t stamp, enum gm_miss cause,
                 continue;
             }
             *link = block->next;
-            count_idle(cache->budget, block, -1);
+            gm_cache_count_idle(cache->budget, block, -1);
             condemn(block, cause, victims);
         }
     }

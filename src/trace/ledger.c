@@ -1,7 +1,7 @@
 #include "trace/ledger.h"
 
 #include "base/log.h"
-#include "trace/recorder.h"
+#include "trace/counting.h"
 
 #include <stdlib.h>
 
@@ -78,34 +78,7 @@ struct gm_site *gm_ledger_add_site(const struct gm_site_key *key, enum gm_class 
     return site;
 }
 
-/* Saves what the site held at the last peak, and through the steps since its last change. Doing
- * both only now keeps a new peak and a new step from touching every site. */
-static inline void before_change(struct gm_site *site)
-{
-    site->bytes_at_peak = gm_ledger_bytes_at_peak(site);
-    site->peak_number = gm_ledger.peak_number;
-    if (gm_unlikely(gm_ledger.work >= site->series.step_end))
-        gm_series_advance(&site->series, gm_ledger.work, gm_ledger.shift, site->level);
-}
-
-/* `change` wraps around for a decrease. */
-static inline void count_memory(const struct gm_site *site, uint64_t change)
-{
-    gm_ledger.live_bytes += change;
-    gm_ledger.class_bytes[site->class] += change;
-    if (site->key.device == GM_NO_DEVICE) {
-        gm_ledger.host_bytes += gm_kind_is_host(site->key.kind) ? change : 0;
-    } else if (site->key.kind != GM_KIND_IMPORTED) {
-        struct gm_device *device = &gm_ledger.devices[site->key.device];
-        device->live_bytes += change;
-        device->peak_live_bytes = GM_MAX(device->peak_live_bytes, device->live_bytes);
-        if (gm_unlikely(site->key.kind != GM_KIND_DEVICE))
-            *(site->key.kind == GM_KIND_MANAGED ? &device->managed_bytes
-                                                : &device->unpooled_bytes) += change;
-    }
-}
-
-static void note_rise(struct gm_site *site, uint64_t bytes)
+void gm_ledger_note_rise(struct gm_site *site, uint64_t bytes)
 {
     if (site->allocations == 0) {
         site->first_allocation = gm_ledger.allocations;
@@ -120,61 +93,4 @@ static void note_rise(struct gm_site *site, uint64_t bytes)
     site->rise_ns = gm_ledger.now;
     site->rise_work = gm_ledger.work;
     site->rise_frees = gm_ledger.frees;
-}
-
-uint64_t gm_ledger_allocate(struct gm_site *site, uint64_t bytes)
-{
-    before_change(site);
-    site->live_bytes += bytes;
-    site->level = site->live_bytes;
-    site->series.floor_now = GM_MIN(site->series.floor_now, site->level - bytes);
-    if (gm_unlikely(site->live_bytes > site->peak_bytes || site->allocations == 0))
-        note_rise(site, bytes);
-    site->allocations++;
-    site->allocated_bytes += bytes;
-    site->min_size = GM_MIN(site->min_size, bytes);
-    site->max_size = GM_MAX(site->max_size, bytes);
-    if (!gm_kind_is_memory(site->key.kind))
-        return 0;
-
-    count_memory(site, bytes);
-    gm_ledger.high_bytes = GM_MAX(gm_ledger.high_bytes, gm_ledger.live_bytes);
-    if (gm_ledger.live_bytes > gm_ledger.peak_bytes) {
-        gm_ledger.peak_bytes = gm_ledger.live_bytes;
-        gm_ledger.peak_number++;
-        gm_ledger.peak_ns = gm_ledger.now;
-    }
-    gm_ledger.allocations++;
-    if (gm_unlikely(gm_recording) && site->key.kind == GM_KIND_DEVICE)
-        gm_record_allocation(gm_ledger.allocations, bytes, site->id);
-    return gm_ledger.allocations;
-}
-
-static inline void drop(struct gm_site *site, uint64_t bytes, uint64_t number)
-{
-    before_change(site);
-    site->live_bytes -= bytes;
-    if (gm_kind_is_memory(site->key.kind))
-        count_memory(site, -bytes);
-    if (gm_unlikely(gm_recording) && site->key.kind == GM_KIND_DEVICE)
-        gm_record_free(number);
-}
-
-void gm_ledger_free(struct gm_site *site, uint64_t bytes, uint64_t number)
-{
-    drop(site, bytes, number);
-    site->level -= bytes;
-    site->series.floor_now = GM_MIN(site->series.floor_now, site->level);
-    float lifetime = (float)(int64_t)(gm_ledger.allocations - number);
-    /* The constant keeps a mean of zeros from decaying into slow, denormal numbers. */
-    site->lifetime = site->frees ? site->lifetime * 0.875F + (lifetime * 0.125F + 1e-9F) : lifetime;
-    site->frees++;
-    gm_ledger.frees += gm_kind_is_memory(site->key.kind);
-}
-
-void gm_ledger_sweep(struct gm_site *site, uint64_t bytes, uint64_t number)
-{
-    drop(site, bytes, number);
-    site->swept_blocks++;
-    site->swept_bytes += bytes;
 }

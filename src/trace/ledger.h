@@ -95,12 +95,6 @@ static inline enum gm_class gm_ledger_classify(struct gm_site *site)
     return class;
 }
 
-/* Returns the allocation's number, which the other two take back. */
-uint64_t gm_ledger_allocate(struct gm_site *site, uint64_t bytes);
-void gm_ledger_free(struct gm_site *site, uint64_t bytes, uint64_t number);
-/* For a block that ended with its context: it is gone, but the program never freed it. */
-void gm_ledger_sweep(struct gm_site *site, uint64_t bytes, uint64_t number);
-
 static inline uint64_t gm_ledger_bytes_at_peak(const struct gm_site *site)
 {
     return site->peak_number == gm_ledger.peak_number ? site->bytes_at_peak : site->live_bytes;

@@ -8,6 +8,11 @@
 
 extern atomic_bool gm_recording;
 
+static inline bool gm_is_recording(void)
+{
+    return atomic_load_explicit(&gm_recording, memory_order_relaxed);
+}
+
 void gm_recorder_start(const char *file);
 
 /* These need the ledger's lock, which orders the lines. They only fill a buffer. */
