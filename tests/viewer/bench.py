@@ -6,7 +6,6 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 
 VIEWER = [sys.executable, os.path.join(os.path.dirname(__file__), "../../scripts/gpumem-report")]
 BARE_LOAD = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))"]
@@ -21,7 +20,7 @@ def job(sites):
     for number in range(sites):
         frames = [f"make_{number} src/f{number % 300}.cc:{number + 1}", f"use_{number} use.cc:9"]
         frames += [f"layer{depth}_{chance.randrange(20)} net.cc:{depth + 1}" for depth in range(10)]
-        allocations = chance.randint(1, 1000)
+        allocations = chance.choice((1, chance.randint(2, 1000)))
         b.site(
             own(*frames),
             size=KIB << chance.randrange(12),
@@ -48,13 +47,12 @@ def write_inputs(folder):
 
 
 def measure(command, repeats):
-    """The least elapsed seconds and the peak resident MiB, start-up included."""
+    """The least processor seconds and the peak resident MiB, start-up included."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
-        times.append(time.perf_counter() - start)
+        times.append(usage.ru_utime + usage.ru_stime)
         process.returncode = status
         assert status == 0, command
     return min(times), usage.ru_maxrss / 1024

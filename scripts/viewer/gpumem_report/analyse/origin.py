@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from enum import Enum
 from functools import cache
 from typing import NamedTuple
@@ -16,6 +18,8 @@ class Role(Enum):
     LIBRARY = "library"
     USER = "user"
 
+
+_PLUMBING = (Role.CUDA, Role.SYSTEM)
 
 # Whole names only: cudaMallocChecked is somebody's own wrapper.
 _CUDA_API = re.compile(
@@ -126,9 +130,33 @@ def library_name(frame: Frame) -> str:
 def allocating_frame(stack: list[Frame]) -> Frame | None:
     """The frame that asked CUDA, whoever's it is."""
     for frame, role in zip(stack, roles(stack)):
-        if role in (Role.USER, Role.LIBRARY):
+        if role not in _PLUMBING:
             return frame
     return None
+
+
+def by_allocating_frame(report: Report, indexes: list[int]) -> Iterator[list[int]]:
+    """Site indexes, grouped by that frame. Only frames that sites share need to be classified."""
+    api = {
+        number
+        for number, frame in enumerate(report.document["frames"])
+        if (name := frame.get("function")) and name.startswith("cu") and _is_api(name)
+    }
+    walks = []
+    for index in indexes:
+        stack = report.sites[index]["stack"]
+        inside = max(map(stack.index, api.intersection(stack)), default=-1)
+        walks.append((index, iter(stack[inside + 1 :])))
+    while walks:
+        groups: dict[int | None, list[tuple[int, Iterator[int]]]] = defaultdict(list)
+        for walk in walks:
+            groups[next(walk[1], None)].append(walk)
+        walks = []
+        for number, group in groups.items():
+            if number is not None and group[1:] and _role(report.frames[number]) in _PLUMBING:
+                walks += group
+            else:
+                yield [index for index, _ in group]
 
 
 def origin(report: Report, record: Record) -> Origin:
@@ -138,7 +166,7 @@ def origin(report: Report, record: Record) -> Origin:
     foreign = [frame for frame, role in labelled if role is Role.LIBRARY]
     if not own and not foreign:
         return Origin(stack[-1] if stack else None, None, None)
-    first = next(frame for frame, role in labelled if role in (Role.USER, Role.LIBRARY))
+    first = next(frame for frame, role in labelled if role not in _PLUMBING)
     if not own:
         return Origin(first, library_name(first), None)
     library = library_name(first) if first is not own[0] or _is_shared(first) else None

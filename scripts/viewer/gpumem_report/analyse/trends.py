@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..model import VERDICTS, Frame, Record, Report, is_object, leaked
+from ..model import VERDICTS, Record, Report, is_object, leaked
 from .frameworks import pool_sites
-from .origin import allocating_frame
+from .origin import allocating_frame, by_allocating_frame
 from .shape import growth_per_second, resample
 
 # Sampled figures wander by themselves: heaps settle, and the driver loads code as it is needed.
@@ -93,26 +93,29 @@ def _doubles(sites: list[Record]) -> bool:
     )
 
 
-def _arenas(report: Report, taken: set[int]) -> Iterator[Trend]:
+def _arena_candidates(report: Report, taken: set[int]) -> Iterator[list[int]]:
     """An arena is one allocating line whose blocks double, whichever lines call it."""
-    by_line: dict[tuple[Frame | None, str, int | None], list[int]] = defaultdict(list)
+    rare: dict[tuple[str, int | None], list[int]] = defaultdict(list)
     for index, site in enumerate(report.sites):
         if index not in taken and _extends_rarely(site):
-            frame = allocating_frame(report.stack(site))
-            by_line[frame, site["kind"], site["device"]].append(index)
-    for (frame, _, _), indexes in by_line.items():
-        groups = [indexes]
-        if not _doubles([report.sites[index] for index in indexes]):
+            rare[site["kind"], site["device"]].append(index)
+    for indexes in rare.values():
+        for group in by_allocating_frame(report, indexes):
+            if len(group) > 1 and _doubles([report.sites[index] for index in group]):
+                yield group
+                continue
             # The line may be a wrapper that everything allocates through.
-            groups = [
-                [index]
-                for index in indexes
-                if report.sites[index].get("doublings", 0) >= _FEWEST_DOUBLINGS
-            ]
-        for group in groups:
-            trend = _whole(report, "arena", f"the arena at {frame or 'an unknown line'}", group)
-            if trend.growing:
-                yield trend
+            for index in group:
+                if report.sites[index].get("doublings", 0) >= _FEWEST_DOUBLINGS:
+                    yield [index]
+
+
+def _arenas(report: Report, taken: set[int]) -> Iterator[Trend]:
+    for group in _arena_candidates(report, taken):
+        frame = allocating_frame(report.stack(report.sites[group[0]]))
+        trend = _whole(report, "arena", f"the arena at {frame or 'an unknown line'}", group)
+        if trend.growing:
+            yield trend
 
 
 def _pools_and_arenas(report: Report) -> Iterator[Trend]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
-from operator import itemgetter
+from itertools import compress
+from operator import itemgetter, ne
 
 from ..model import CLASSES, OBJECT_TYPES, Frame, Record, Report, is_fatal, is_object, leaked
 from .combine import usage_by_class
@@ -54,12 +54,13 @@ class View:
     @cached_property
     def _shared_frames(self) -> set[int]:
         """The frames that are reached from more than one caller."""
-        calls: set[tuple[int, int]] = set()
+        callees: list[int] = []
+        callers: list[int] = []
         for record in (*self.report.sites, *self.report.objects, *self.report.copies):
-            stack = record["stack"]
-            calls.update(zip(stack, stack[1:]))
-        callers = Counter(callee for callee, _ in calls)
-        return {frame for frame, count in callers.items() if count > 1}
+            callees += record["stack"][:-1]
+            callers += record["stack"][1:]
+        one_caller = dict(zip(callees, callers))
+        return set(compress(callees, map(ne, map(one_caller.get, callees), callers)))
 
     def _telling_caller(self, record: Record) -> Frame | None:
         """Where the user's line is a wrapper that many lines call, the one that did."""
@@ -76,8 +77,7 @@ class View:
 
     def grouped(self, records: list[Record], amount: Callable[[Record], int]) -> list[Record]:
         """The records for which `amount` is not 0, grouped as asked, largest first."""
-        present = [record for record in records if amount(record)]
-        groups = group(self.report, present, self.selection.group_by, amount)
+        groups = group(self.report, list(filter(amount, records)), self.selection.group_by, amount)
         return sorted(groups, key=amount, reverse=True)
 
     def _growth_first(self, records: list[Record]) -> list[Record]:

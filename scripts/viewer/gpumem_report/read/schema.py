@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import os
+from array import array
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain
@@ -48,8 +49,19 @@ def _column(objects: list[Record], key: str) -> list[Any]:
         return [each[key] for each in objects if key in each]
 
 
+def _are_counts(values: list[Any]) -> bool:
+    """Most of a report is counts, and this checks them in one pass. It lets true pass for 1."""
+    try:
+        array("Q", values)
+    except (TypeError, OverflowError):
+        return False
+    return True
+
+
 def _fault(schema: Record, values: list[Any], strict: bool) -> str | None:
     """What is wrong with some value of the column, or None."""
+    if schema.get("$ref") == "#/$defs/count" and not strict and _are_counts(values):
+        return None
     schema = _resolve(schema)
     names = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
     found = set(map(type, values))
