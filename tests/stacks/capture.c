@@ -341,6 +341,7 @@ static void leaves_no_error(void)
 }
 
 static atomic_bool stop;
+static atomic_int busy_rounds;
 
 static void *keep_loader_busy(void *unused)
 {
@@ -348,6 +349,7 @@ static void *keep_loader_busy(void *unused)
     while (!stop) {
         call_through_generated_code(capture_here, NULL);
         name_of(latest->frames[0], GM_LINES);
+        busy_rounds++;
     }
     return unused;
 }
@@ -357,6 +359,11 @@ static void forks(void)
     start(32);
     pthread_t thread;
     OK(pthread_create(&thread, NULL, keep_loader_busy, NULL));
+#ifdef __SANITIZE_ADDRESS__
+    /* Its allocator does not survive a fork, and the first round allocates. */
+    while (busy_rounds == 0)
+        usleep(1000);
+#endif
     for (int i = 0; i < 300; i++) {
         pid_t child = fork();
         if (child == 0) {
