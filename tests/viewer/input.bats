@@ -29,6 +29,8 @@ load viewer
     echo '{"traceEvents": []}' >trace.json
     jq '.version = 2 | del(.sites)' r.json >newer.json
     sed 's/"state":/state:/' r.json >broken.json
+    sed 's/}$/,}/' r.json >comma.json
+    refused "comma.json: malformed JSON at line 1" comma.json
     refused "empty.json: the file is empty" empty.json
     refused "cut.json: the report is cut short" leaks cut.json
     refused "cut.gz: the gzip data is cut short" html cut.gz

@@ -101,8 +101,8 @@ def schema(chance, rounds=25):
 def shapes(chance, rounds=200):
     steps = range(STEPS)
 
-    def grows(levels, exited=False):
-        return growth_per_second(list(levels), steps, exited=exited) is not None
+    def grows(levels, exited=False, least=1):
+        return growth_per_second(list(levels), steps, exited=exited, least=least) is not None
 
     for _ in range(rounds):
         base, period, shift = chance.randrange(10**6), chance.randint(2, 14), chance.randrange(14)
@@ -112,6 +112,9 @@ def shapes(chance, rounds=200):
         assert not grows(base + (step + shift) % period for step in steps), "a sawtooth"
         assert not grows(base + min(step, 3) + 99 * (step >= late) for step in steps), "one step"
         assert not grows(base + 10**6 - (10**6 >> step // 2) for step in steps), "levelling off"
+        jump = [base + noise[step] + 2000 * (step >= late) for step in steps]
+        assert not grows(jump, least=500), "one step amid noise"
+        assert grows((jump[step] + 50 * step for step in steps), least=500), "creep, and a step"
         assert grows(base + step for step in steps), "creep"
         assert grows(base + 20 * step + noise[step] for step in steps), "creep under noise"
         assert grows(base + (step + shift) // min(period, 8) for step in steps), "stairs"

@@ -1,5 +1,5 @@
 # Shared by the viewer's tests.
-# shellcheck disable=SC2034 # the variables are for the files that load this one
+# shellcheck disable=SC2034,SC2154 # variables are shared with Bats and the files that load this one
 
 load ../helpers
 

@@ -214,8 +214,9 @@ class Merger:
                 known = self._pool.get(key, 0)
                 self._pool[key] = max(known, value) if key.startswith("peak_") else known + value
         self._warnings.update(dict.fromkeys(document["warnings"]))
-        if options := document.get("options"):
-            agreed: Record = self._shared.setdefault("options", options)
+        options: Record = document.get("options", {})
+        if options:
+            agreed = self._shared.get("options", options)
             self._shared["options"] = {
                 name: value for name, value in agreed.items() if options.get(name) == value
             }

@@ -177,10 +177,11 @@ def on_churn(view: View, analysis: PoolAnalysis) -> list[str]:
     )
     if not worst.hits:
         return [f"{opening} That took {text.nanoseconds(worst.allocator_ns)} in the driver."]
+    basis = f", going by its {text.count(worst.missed, 'miss', 'misses')}" if worst.missed else ""
     return [
         f"{opening} The pool served {text.percent(worst.hits, worst.hits + worst.missed)} of that "
-        f"and saved an estimated {text.nanoseconds(worst.saved_ns)} of driver time. Keeping the "
-        "buffer between calls would save the same without gpumem."
+        f"and saved an estimated {text.nanoseconds(worst.saved_ns)} of driver time{basis}. "
+        "Keeping the buffer between calls would save the same without gpumem."
     ]
 
 

@@ -32,12 +32,15 @@ def _is_growing(levels: Sequence[int], least: int) -> bool:
     # The first quarter may be warm-up, so it is no yardstick for the rest.
     settled = sum(amount for step, amount in rises if step >= len(levels) / 4)
     recent = sum(amount for step, amount in rises if step >= len(levels) * 0.45)
+    jump = max((amount for step, amount in rises if step >= len(levels) / 4), default=0)
+    lesser = sum(amount for _, amount in rises if amount <= jump) - jump
     return (
         span >= len(levels) / 4  # not a single burst
         and pause <= 0.7 * span  # nor warm-up and then one late allocation
         and quiet <= _LONGEST_PAUSE * pause + 1  # it has not stopped
         and settled >= least
-        and recent >= 0.4 * settled  # nor is it dying away
+        and (settled - jump >= least or lesser >= jump / 2)  # not one jump amid noise
+        and recent >= 0.4 * max(least, settled - jump)  # nor is it dying away
         and levels[-1] > max(levels[: steps[0] + 1])  # nor only the last tooth of a saw
     )
 

@@ -104,7 +104,8 @@ def _syntax_error(name: str, text: str, error: json.JSONDecodeError) -> InputErr
     if f'"{FORMAT}"' not in text and not f'{{"format":"{FORMAT}"'.startswith(start):
         return ForeignFileError(f"{name}: not a gpumem report (it is not JSON)")
     rest = text[error.pos :].strip()
-    if error.msg.startswith("Unterminated") or (len(rest) < 8 and error.msg != "Extra data"):
+    in_last_word = len(rest) < 8 and not rest.endswith("}") and error.msg != "Extra data"
+    if in_last_word or error.msg.startswith("Unterminated"):
         return InputError(f"{name}: the report is cut short, after {len(text):,} characters")
     return InputError(
         f"{name}: malformed JSON at line {error.lineno}, column {error.colno}: {error.msg}"
