@@ -248,10 +248,13 @@ static void a_fault_stays_in_its_context(void)
     CUdeviceptr block = use_the_pool().live;
     launch_faulty_kernel(CUDA_ERROR_ILLEGAL_ADDRESS, GPUSIM_SECOND);
     use_device(1);
-    EXPECT_EQ(cuMemFree(block), CUDA_ERROR_ILLEGAL_ADDRESS);
     expect_pooling();
+    created_context(0);
+    EXPECT_EQ(cuMemFree(block), CUDA_ERROR_ILLEGAL_ADDRESS);
     use_device(0);
     expect_allocations_to_fail(CUDA_ERROR_ILLEGAL_ADDRESS);
+    use_device(1);
+    expect_pooling();
 }
 
 /* Prints whether an allocation succeeded after a fault. The library also asks the driver about

@@ -43,6 +43,11 @@ PROGRAM=$HAZARDS/waits
     done
 }
 
+@test "a block is not reused until a green context's earlier work is done" {
+    both a_green_contexts_kernel_ends_before_reuse
+    both GPUMEM_FREE=defer a_green_contexts_kernel_ends_before_reuse
+}
+
 @test "a pinned free does not wait for other contexts, unless the pool is off" {
     same "$(with_shim a_pinned_free_leaves_other_devices_running)" pending
     same "$(with_shim GPUMEM_POOL=off a_pinned_free_leaves_other_devices_running)" arrived

@@ -180,6 +180,21 @@ static void another_devices_kernel_ends_before_reuse(void)
     expect_no_late_write(pinned(SMALL, 0));
 }
 
+static void a_green_contexts_kernel_ends_before_reuse(void)
+{
+    void *green;
+    CUstream stream;
+    use_device(0);
+    for (int device = 0; device < 2; device++) {
+        OK(CALL("cuGreenCtxCreate", &green, &green, device, 1));
+        OK(CALL("cuGreenCtxStreamCreate", &stream, green, CU_STREAM_NON_BLOCKING, 0));
+        block = device ? pinned(SMALL, 0) : allocated(SMALL);
+        write_slowly(stream, block, LATE);
+        OK(device ? free_pinned(block) : cuMemFree(block));
+        expect_no_late_write(device ? pinned(SMALL, 0) : allocated(SMALL));
+    }
+}
+
 static void a_pinned_free_leaves_other_devices_running(void)
 {
     copy_from_the_other_device();
@@ -254,6 +269,7 @@ SCENARIO_MAIN(SCENARIO(a_free_waits_for_the_owner), SCENARIO(a_free_waits_after_
               SCENARIO(a_peer_that_waits_for_the_freeing_thread),
               SCENARIO(peers_blocks_are_really_freed),
               SCENARIO(another_devices_copy_ends_before_reuse),
+              SCENARIO(a_green_contexts_kernel_ends_before_reuse),
               SCENARIO(another_devices_kernel_ends_before_reuse),
               SCENARIO(a_pinned_free_leaves_other_devices_running),
               SCENARIO(a_deferred_free_returns_at_once),
