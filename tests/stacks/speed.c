@@ -30,15 +30,15 @@ static void use_libunwind(void)
     unw_backtrace(addresses, DEPTH);
 }
 
-/* The best of several rounds, since other work on the machine only ever adds time. */
+/* Processor time in the best of several rounds: other work on the machine only adds to it. */
 static double nanoseconds_each(void (*capture)(void), int calls)
 {
     uint64_t best = UINT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
-        uint64_t start = gm_now();
+        uint64_t start = gm_read_clock(CLOCK_THREAD_CPUTIME_ID);
         for (int i = 0; i < calls; i++)
             capture();
-        uint64_t taken = gm_now() - start;
+        uint64_t taken = gm_read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
         best = taken < best ? taken : best;
     }
     return (double)best / calls;
