@@ -4,6 +4,7 @@ LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt
 noinst_LIBRARIES += src/libinternal.a
 src_libinternal_a_CFLAGS = $(LIBRARY_CFLAGS)
 src_libinternal_a_SOURCES = \
+    src/base/activity.h \
     src/base/class.c src/base/class.h \
     src/base/clock.h \
     src/base/compiler.h \
@@ -25,6 +26,7 @@ src_libinternal_a_SOURCES = \
     src/pool/pool.c src/pool/pool.h \
     src/trace/copies.c src/trace/copies.h \
     src/trace/counting.h \
+    src/trace/device_times.c src/trace/device_times.h \
     src/trace/failures.c src/trace/failures.h \
     src/trace/growth.c src/trace/growth.h \
     src/trace/ledger.c src/trace/ledger.h \
@@ -33,6 +35,9 @@ src_libinternal_a_SOURCES = \
     src/trace/site.h \
     src/trace/threads.c src/trace/threads.h \
     src/trace/timeline.c src/trace/timeline.h \
+    src/cuda/cupti.c src/cuda/cupti.h \
+    src/cuda/cupti_buffers.c src/cuda/cupti_buffers.h \
+    src/cuda/cupti_search.c src/cuda/cupti_search.h \
     src/cuda/driver.c src/cuda/driver.h \
     src/cuda/loader.c src/cuda/loader.h \
     src/report/destination.c src/report/destination.h \
@@ -64,6 +69,10 @@ src_libinternal_a_SOURCES = \
     src/core/reporting.c src/core/reporting.h \
     src/core/sharing.c src/core/sharing.h \
     src/core/site.c src/core/site.h \
+    src/core/timing.c src/core/timing.h \
+    src/core/timing_library.c src/core/timing_library.h \
+    src/core/timing_start.c \
+    src/core/timing_state.c src/core/timing_state.h \
     src/core/virtual.c src/core/virtual.h
 
 include src/trace/Makefile.inc
@@ -76,6 +85,7 @@ libgpumem_so_0_SOURCES = \
     src/hook/dlsym.c \
     src/hook/dlsym_entry.S \
     src/hook/lookup.c src/hook/lookup.h \
+    src/hook/profiler.c src/hook/profiler.h \
     src/hook/runtime.c src/hook/runtime.h \
     src/hook/runtime_finder.c \
     src/hook/shapes.h \

@@ -53,14 +53,16 @@ void gm_sample_resident_memory(void)
 /* Whether there is anything new since this last returned true. */
 static bool has_news(void)
 {
-    static uint64_t work, resident, releases;
+    static uint64_t work, resident, releases, timed;
     gm_core_lock();
     bool news = gm_ledger.work != work || gm_pool.driver_frees != releases ||
+                gm_copies.timed_calls != timed ||
                 gm_ledger.resident_bytes > resident + resident / NOTABLE_RESIDENT_SHARE;
     if (news) {
         work = gm_ledger.work;
         resident = gm_ledger.resident_bytes;
         releases = gm_pool.driver_frees;
+        timed = gm_copies.timed_calls;
     }
     gm_core_unlock();
     return news;
@@ -79,6 +81,7 @@ static void *run(void *unused)
         uint64_t sleep = GM_MIN(gm_less(due, gm_now()), longest_sleep);
         gm_sleep(GM_MAX(sleep, GM_MILLISECOND));
         gm_sample_resident_memory();
+        gm_timing_remind();
         if (gm_options.idle_timer)
             run_timer();
         uint64_t began = gm_now();

@@ -2,6 +2,8 @@
 
 #include "core/capture.h"
 #include "core/sharing.h"
+#include "cuda/cupti.h"
+#include "trace/device_times.h"
 
 void gm_copy_init(struct gm_copy *copy, const char *api, CUstream stream, bool is_async)
 {
@@ -81,9 +83,8 @@ void gm_copy_add(struct gm_copy *copy, struct gm_transfer transfer)
     part->bytes += transfer.bytes;
 }
 
-static void find_sites(struct gm_copy *copy)
+static void find_sites(struct gm_copy *copy, bool is_timed)
 {
-    gm_activate();
     struct gm_copy_key key = {.stack = gm_stack_capture(),
                               .api = gm_thread.api ? gm_thread.api : copy->api,
                               .region = gm_thread.region,
@@ -95,6 +96,7 @@ static void find_sites(struct gm_copy *copy)
         key.pageable = part->pageable;
         part->site = gm_copy_site(&key);
     }
+    copy->ticket = is_timed ? gm_timing_ticket(copy->parts, copy->part_count) : 0;
     gm_core_unlock();
 }
 
@@ -102,7 +104,11 @@ void gm_copy_begin(struct gm_copy *copy)
 {
     if (copy->part_count == 0)
         return;
-    find_sites(copy);
+    gm_activate();
+    if (gm_unlikely(gm_timing_phase == GM_TIMING_UNTRIED) && copy->device != GM_NO_DEVICE)
+        gm_timing_start();
+    find_sites(copy, true);
+    copy->pushed = copy->ticket && gm_cupti_push(copy->ticket);
     copy->began_ns = gm_now();
 }
 
@@ -125,15 +131,22 @@ static void count(const struct gm_copy *copy, uint64_t now, uint64_t host_ns)
         host_ns -= share;
         bytes_left -= part->bytes;
     }
+    if (copy->ticket)
+        gm_times_confirm(copy->ticket, copy->part_count);
     gm_core_unlock();
 }
 
 void gm_copy_end(struct gm_copy *copy, CUresult result)
 {
-    if (copy->part_count == 0 || result != CUDA_SUCCESS)
+    if (copy->part_count == 0)
         return;
     uint64_t now = gm_now();
-    count(copy, now, now - copy->began_ns);
+    if (copy->pushed) {
+        gm_cupti_pop();
+        gm_timing_watch_exit();
+    }
+    if (result == CUDA_SUCCESS)
+        count(copy, now, now - copy->began_ns);
 }
 
 void gm_copy_record(const char *api, enum gm_direction direction, bool is_async, uint64_t bytes,
@@ -142,6 +155,11 @@ void gm_copy_record(const char *api, enum gm_direction direction, bool is_async,
     struct gm_copy copy = {
         .api = api, .is_async = is_async, .device = GM_NO_DEVICE, .part_count = 1};
     copy.parts[0] = (struct gm_copy_part){.direction = direction, .bytes = bytes};
-    find_sites(&copy);
+    gm_activate();
+    find_sites(&copy, false);
+    gm_core_lock();
+    if (!gm_copies.timing_state)
+        gm_copies.timing_reason = "the runtime made its copies out of sight of the driver's hooks";
+    gm_core_unlock();
     count(&copy, gm_now(), host_ns);
 }

@@ -32,12 +32,9 @@ struct gm_copy {
     CUcontext runs_in;
     unsigned part_count;
     uint64_t began_ns;
-    struct gm_copy_part {
-        enum gm_direction direction;
-        bool pageable;
-        uint64_t bytes;
-        struct gm_copy_site *site;
-    } parts[GM_COPY_PARTS];
+    uint64_t ticket; /* 0 unless the device is timing it */
+    bool pushed;
+    struct gm_copy_part parts[GM_COPY_PARTS];
 };
 
 void gm_copy_init(struct gm_copy *copy, const char *api, CUstream stream, bool is_async);

@@ -55,6 +55,7 @@ static void after_fork(void)
     gm_captures_after_fork();
     gm_lifetime_after_fork();
     gm_virtual_after_fork();
+    gm_timing_after_fork();
     gm_reporting_after_fork();
 }
 
@@ -109,6 +110,8 @@ bool gm_is_active(void)
 
 void gm_finish_call(void)
 {
+    if (gm_timing_due)
+        gm_timing_collect();
     gm_recorder_flush(false);
     gm_log_flush();
 }

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/options.h"
+#include "core/timing.h"
 #include "cuda/driver.h"
 #include "pool/pool.h"
 #include "trace/counting.h"
@@ -67,6 +68,7 @@ static inline bool gm_enter(void)
 static inline void gm_leave(void)
 {
     if (gm_unlikely(atomic_load_explicit(&gm_log_pending, memory_order_relaxed) ||
+                    atomic_load_explicit(&gm_timing_due, memory_order_relaxed) ||
                     gm_is_recording()))
         gm_finish_call();
     errno = gm_thread.saved_errno;

@@ -106,6 +106,7 @@ void gm_report_failure(const struct gm_failure *failure)
 
 int gm_report_now(const char *path)
 {
+    gm_timing_collect();
     int cancel_state = take_turn();
     struct gm_view *view = look(GM_ON_REQUEST);
     int error = !view  ? ENOMEM

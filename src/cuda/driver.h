@@ -24,6 +24,7 @@
     X(DeviceGetUuid, "_v2", 11040, false, (CUuuid *, CUdevice)) \
     X(DevicePrimaryCtxGetState, "", 7000, false, (CUdevice, unsigned *, int *)) \
     X(DeviceTotalMem, "_v2", 3020, false, (size_t *, CUdevice)) \
+    X(DriverGetVersion, "", 2020, false, (int *)) \
     X(EventCreate, "", 2000, false, (CUevent *, unsigned)) \
     X(EventQuery, "", 2000, false, (CUevent)) \
     X(EventSynchronize, "", 2000, false, (CUevent)) \

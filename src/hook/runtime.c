@@ -132,6 +132,9 @@ static uint64_t sum(uintptr_t sizes, size_t count)
     X(cudaMemcpyPeer, cudaMemcpyPeer, copied(&call, false, a4, COPY_PEER, 0, 0)) \
     X(cudaMemcpyPeerAsync, cudaMemcpyPeerAsync, copied(&call, true, a4, COPY_PEER, 0, 0)) \
     ASYNC_COPY(X, cudaMemcpyBatchAsync, sum(a2, a3), COPY_DEFAULT, a3 ? word_at(a0, 0) : 0, a3 ? word_at(a1, 0) : 0) \
+    ASYNC_COPY(X, cudaMemcpyWithAttributesAsync, a2, COPY_DEFAULT, a0, a1) \
+    X(cudaMemcpy3DWithAttributesAsync, cudaMemcpy3DWithAttributesAsync, (void)0) \
+    X(cudaMemcpy3DWithAttributesAsync_ptsz, cudaMemcpy3DWithAttributesAsync, (void)0) \
     X(cudaMemcpy3DBatchAsync, cudaMemcpy3DBatchAsync, (void)0) \
     X(cudaMemcpy3DBatchAsync_ptsz, cudaMemcpy3DBatchAsync, (void)0)
 /* clang-format on */

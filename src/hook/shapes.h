@@ -84,16 +84,19 @@
             device, after_success)
 
 #define ENDS_PRIMARY(call, device, resets) \
+    gm_timing_context_may_end(resets);     \
     gm_primary_may_end(device);            \
     result = (call);                       \
     gm_primary_settle(device, (resets) && result == CUDA_SUCCESS);
 
 #define ENDS_CONTEXT(call, handle, detaches)                \
+    gm_timing_context_may_end(!(detaches));                 \
     struct gm_context *ending = gm_context_may_end(handle); \
     result = (call);                                        \
     gm_context_settle(ending, result, detaches);
 
 #define ENDS_GREEN(call, green)                 \
+    gm_timing_context_may_end(true);            \
     uint64_t devices = gm_green_may_end(green); \
     result = (call);                            \
     gm_green_settle(green, devices, result);

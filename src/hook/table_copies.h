@@ -47,7 +47,11 @@
     GM_ASYNC_COPY(X, Memcpy3DBatchAsync, 12080, 12080, (size_t count, void *plans, size_t *failed, unsigned long long flags), \
         (count, plans, failed, flags), gm_add_3d_batch(&copy, plans, count)) \
     GM_ASYNC_COPY(X, Memcpy3DBatchAsync_v2, 13000, 13000, (size_t count, void *plans, unsigned long long flags), \
-        (count, plans, flags), gm_add_3d_batch(&copy, plans, count))
+        (count, plans, flags), gm_add_3d_batch(&copy, plans, count)) \
+    GM_ASYNC_COPY(X, MemcpyWithAttributesAsync, 13020, 13020, (CUdeviceptr to, CUdeviceptr from, size_t bytes, void *attributes), \
+        (to, from, bytes, attributes), gm_add_linear(&copy, gm_anywhere(to), gm_anywhere(from), bytes)) \
+    GM_ASYNC_COPY(X, Memcpy3DWithAttributesAsync, 13020, 13020, (void *plan, unsigned long long flags), (plan, flags), \
+        gm_add_3d_batch(&copy, plan, 1))
 /* clang-format on */
 
 #endif

@@ -2,15 +2,8 @@
 #ifndef GM_TRACE_COPIES_H
 #define GM_TRACE_COPIES_H
 
+#include "base/activity.h"
 #include "trace/stack.h"
-
-enum gm_direction {
-    GM_H_TO_D,
-    GM_D_TO_H,
-    GM_D_TO_D,
-    GM_P_TO_P,
-    GM_H_TO_H
-};
 
 /* Bucket i counts copies of up to 4^(i + 2) bytes; the last takes the rest as well. */
 enum {
@@ -34,12 +27,20 @@ struct gm_copy_site {
     uint64_t sizes[GM_SIZE_BUCKETS];
 };
 
+/* The transfers of one call that share a direction and a sort of host memory. */
+struct gm_copy_part {
+    enum gm_direction direction;
+    bool pageable;
+    uint64_t bytes;
+    struct gm_copy_site *site;
+};
+
 struct gm_copies {
     struct gm_copy_site *first, *last;
     uint32_t count;
     /* How device timing went, in the report's words. A NULL state means that no copy asked. */
     const char *timing_state, *timing_reason;
-    uint64_t dropped_records;
+    uint64_t timed_calls, dropped_records;
 };
 
 extern struct gm_copies gm_copies;

@@ -1,0 +1,138 @@
+/* Whether CUPTI may start, and starting it. */
+#include "core/device.h"
+#include "core/timing_library.h"
+#include "core/timing_state.h"
+#include "cuda/cupti_buffers.h"
+#include "trace/device_times.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* By default CUPTI takes three buffers of 3.2 MB from the device for each context. */
+#define LEAST_FREE_BYTES (32 * GM_MIB)
+enum {
+    LEAST_FREE_SHARE = 20
+};
+
+static const char *objection(size_t free_bytes, size_t total)
+{
+    if (gm_options.cupti == GM_CUPTI_ON)
+        return NULL;
+    const char *injected = getenv("CUDA_INJECTION64_PATH");
+    if (injected && *injected)
+        return "CUDA_INJECTION64_PATH names another profiler; GPUMEM_CUPTI=on overrides this";
+    if (gm_python_is_loaded())
+        return "Python frameworks bring their own CUPTI; GPUMEM_CUPTI=on overrides this";
+    gm_adjust_memory_info(&free_bytes, &total);
+    if (free_bytes < GM_MAX(total / LEAST_FREE_SHARE, LEAST_FREE_BYTES))
+        return "the device was nearly full at the first copy; GPUMEM_CUPTI=on overrides this";
+    return NULL;
+}
+
+static void take_records(const struct gm_activity *records, size_t count, uint64_t dropped)
+{
+    gm_core_lock();
+    for (size_t i = 0; i < count; i++)
+        gm_times_take(&records[i]);
+    if (gm_timing_phase == GM_TIMING_ON)
+        gm_copies.dropped_records += dropped;
+    gm_core_unlock();
+}
+
+static char reason[PATH_MAX + 128];
+
+static void conclude_refused(struct gm_cupti_outcome outcome)
+{
+    snprintf(reason, sizeof reason, "%s%s returned %s (%d)",
+             outcome.result == GM_CUPTI_SLOT_TAKEN ? "another profiler or a debugger has CUPTI: "
+                                                   : "",
+             outcome.call, gm_cupti_result_name(outcome.result), outcome.result);
+    gm_timing_conclude("refused", reason);
+}
+
+/* With the turn. */
+static void switch_on(void)
+{
+    gm_core_lock();
+    bool prepared = gm_times_prepare();
+    gm_core_unlock();
+    if (!prepared) {
+        gm_timing_conclude("off", "the host was out of memory");
+        return;
+    }
+    gm_cupti_sink = take_records;
+    struct gm_cupti_outcome outcome = gm_cupti_start();
+    if (outcome.result != GM_CUPTI_SUCCESS) {
+        conclude_refused(outcome);
+        return;
+    }
+    gm_core_lock();
+    gm_copies.timing_state = "on";
+    gm_copies.timing_reason = NULL;
+    gm_timing_phase = GM_TIMING_ON;
+    gm_core_unlock();
+}
+
+/* The loading is outside the turn, as a client may ask for that from a library's constructor. */
+static void load_and_switch_on(void)
+{
+    gm_in_cupti = true;
+    bool loaded = gm_cupti_load(reason, sizeof reason);
+    gm_in_cupti = false;
+    struct gm_cupti_turn turn;
+    if (!loaded) {
+        gm_timing_conclude("absent", reason);
+    } else if (gm_cupti_turn_take(&turn, GM_CUPTI_PATIENCE_NS)) {
+        if (gm_cupti_claimed) {
+            gm_timing_concede();
+        } else if (gm_cupti_gate_pass()) {
+            switch_on();
+            gm_cupti_gate_leave();
+        }
+        gm_cupti_turn_end(&turn);
+    }
+}
+
+/* Leaves the phase as it is to try again at the next copy. */
+static void try_to_start(void)
+{
+    size_t free_bytes, total;
+    if (gm_options.cupti == GM_CUPTI_OFF) {
+        gm_timing_conclude("off", "GPUMEM_CUPTI is off");
+        return;
+    }
+    if (gm_cupti_claimed) {
+        gm_timing_concede();
+        return;
+    }
+    if (!gm_cupti_gate_pass())
+        return;
+    bool works = gm_ask_memory(&free_bytes, &total) == CUDA_SUCCESS;
+    gm_cupti_gate_leave();
+    const char *against = works ? objection(free_bytes, total) : NULL;
+    if (against) {
+        gm_timing_conclude("off", against);
+    } else if (works) {
+        /* CUPTI's threads inherit the mask, and must not take the program's signals. */
+        sigset_t all, mask;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &mask);
+        load_and_switch_on();
+        pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    }
+}
+
+/* Other threads do not wait for this one. Their copies meanwhile get host times only. */
+void gm_timing_start(void)
+{
+    enum gm_timing_phase phase = GM_TIMING_UNTRIED;
+    if (!atomic_compare_exchange_strong(&gm_timing_phase, &phase, GM_TIMING_STARTING))
+        return;
+    try_to_start();
+    phase = GM_TIMING_STARTING;
+    if (!atomic_compare_exchange_strong(&gm_timing_phase, &phase, GM_TIMING_UNTRIED) &&
+        phase == GM_TIMING_OVER)
+        gm_timing_explain();
+}

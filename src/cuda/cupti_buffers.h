@@ -1,0 +1,18 @@
+/* The buffers that CUPTI fills, and reading the records in them. */
+#ifndef GM_CUDA_CUPTI_BUFFERS_H
+#define GM_CUDA_CUPTI_BUFFERS_H
+
+#include "base/activity.h"
+#include "cuda/cupti.h"
+
+/* Called on any thread, CUPTI's own too. `dropped` counts the records that will never come. */
+typedef void gm_activity_sink(const struct gm_activity *records, size_t count, uint64_t dropped);
+
+/* Must be set before CUPTI starts. */
+extern gm_activity_sink *gm_cupti_sink;
+
+gm_buffer_request gm_cupti_lend_buffer;
+gm_buffer_return gm_cupti_read_buffer;
+void gm_cupti_count_drops(void);
+
+#endif

@@ -1,0 +1,184 @@
+#include "trace/device_times.h"
+
+#include "base/compiler.h"
+
+#include <stdlib.h>
+
+enum {
+    LINKS = 1 << 16,
+    EARLY_RECORDS = 1 << 15
+};
+
+/* One part of a call. A batch's parts have consecutive tickets, and the first stands for it. */
+struct expected {
+    struct gm_copy_site *site;
+    uint64_t bytes, seen_bytes, ns;
+    uint8_t part_count;
+    bool confirmed, timed;
+};
+
+struct link {
+    uint64_t ticket; /* 0 until the link's own record comes */
+    uint32_t correlation;
+    uint32_t early; /* the latest transfer that came before it, or 0 */
+};
+
+/* A graph's transfers wait here too, for a link that never comes. */
+struct early {
+    struct gm_activity record;
+    uint32_t number, previous;
+};
+
+static struct times {
+    struct tables {
+        struct expected calls[GM_REMEMBERED_CALLS];
+        struct link links[LINKS];
+        struct early early[EARLY_RECORDS];
+    } * tables;
+    uint64_t last_ticket;
+    uint64_t given_up; /* the last ticket that nobody waits for */
+    uint64_t due;
+    uint32_t last_early;
+} times;
+
+bool gm_times_prepare(void)
+{
+    times.tables = calloc(1, sizeof *times.tables);
+    return times.tables;
+}
+
+static struct expected *find(uint64_t ticket)
+{
+    bool remembered =
+        times.tables && ticket > 0 && times.last_ticket - ticket < GM_REMEMBERED_CALLS;
+    return remembered ? &times.tables->calls[ticket % GM_REMEMBERED_CALLS] : NULL;
+}
+
+/* The device takes no part in a copy between host buffers, so it may never tell of one. */
+static bool is_due(const struct expected *part, uint64_t ticket)
+{
+    return part->confirmed && !part->timed && part->bytes > 0 && ticket > times.given_up &&
+           part->site->key.direction != GM_H_TO_H;
+}
+
+uint64_t gm_times_expect(const struct gm_copy_part *parts, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t ticket = ++times.last_ticket;
+        struct expected *part = find(ticket);
+        times.due -= is_due(part, ticket - GM_REMEMBERED_CALLS);
+        *part = (struct expected){.site = parts[i].site,
+                                  .bytes = parts[i].site ? parts[i].bytes : 0,
+                                  .part_count = i == 0 ? count : 0};
+    }
+    return times.last_ticket - count + 1;
+}
+
+/* A call's time counts only once all its bytes are accounted for: a part of it would make the copy
+ * look faster than it was. */
+static void credit(struct expected *part, uint64_t ticket)
+{
+    if (!part->confirmed || part->bytes == 0 || part->seen_bytes < part->bytes)
+        return;
+    times.due -= is_due(part, ticket);
+    if (!part->timed) {
+        part->site->timed_calls++;
+        part->site->timed_bytes += part->bytes;
+        gm_copies.timed_calls++;
+    }
+    part->timed = true;
+    part->site->device_ns += part->ns;
+    part->ns = 0;
+}
+
+void gm_times_confirm(uint64_t ticket, unsigned count)
+{
+    for (struct expected *part; count > 0 && (part = find(ticket)); count--, ticket++) {
+        part->confirmed = true;
+        times.due += is_due(part, ticket);
+        credit(part, ticket);
+    }
+}
+
+static bool matches(const struct expected *part, const struct gm_activity *record)
+{
+    return part->site && part->site->key.direction == record->direction &&
+           part->site->key.pageable == record->pageable;
+}
+
+/* A call of one part takes all its records, whatever route they name: the driver may send a peer
+ * copy through the host, in two legs. */
+static void add_transfer(uint64_t first, const struct gm_activity *record)
+{
+    const struct expected *call = find(first);
+    for (uint64_t ticket = first; call && ticket < first + call->part_count; ticket++) {
+        struct expected *part = find(ticket);
+        if (call->part_count == 1 || matches(part, record)) {
+            part->seen_bytes += record->bytes;
+            part->ns += record->ns;
+            credit(part, ticket);
+            return;
+        }
+    }
+}
+
+static void hold_early(struct link *link, const struct gm_activity *record)
+{
+    times.last_early += times.last_early == UINT32_MAX ? 2 : 1;
+    times.tables->early[times.last_early % EARLY_RECORDS] =
+        (struct early){*record, times.last_early, link->early};
+    link->early = times.last_early;
+}
+
+static void release_early(struct link *link)
+{
+    while (link->early) {
+        const struct early *early = &times.tables->early[link->early % EARLY_RECORDS];
+        bool kept = early->number == link->early;
+        if (kept)
+            add_transfer(link->ticket, &early->record);
+        link->early = kept ? early->previous : 0;
+    }
+}
+
+void gm_times_take(const struct gm_activity *record)
+{
+    if (!times.tables)
+        return;
+    struct link *link = &times.tables->links[record->correlation % LINKS];
+    if (link->correlation != record->correlation)
+        *link = (struct link){.correlation = record->correlation};
+    if (record->is_link) {
+        link->ticket = record->ticket;
+        release_early(link);
+    } else if (link->ticket) {
+        add_transfer(link->ticket, record);
+    } else {
+        hold_early(link, record);
+    }
+}
+
+bool gm_times_are_due(void)
+{
+    return times.due > 0;
+}
+
+void gm_times_give_up(void)
+{
+    times.given_up = times.last_ticket;
+    times.due = 0;
+}
+
+void gm_times_discard(void)
+{
+    free(times.tables);
+    times = (struct times){0};
+    for (struct gm_copy_site *site = gm_copies.first; site; site = site->next)
+        site->timed_calls = site->timed_bytes = site->device_ns = 0;
+    gm_copies.timed_calls = gm_copies.dropped_records = 0;
+}
+
+void gm_times_after_fork(void)
+{
+    times = (struct times){0};
+}
