@@ -42,6 +42,7 @@ include scripts/viewer/Makefile.inc
 include man/Makefile.inc
 include examples/Makefile.inc
 include tests/sim/Makefile.inc
+include tests/sim/cupti/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/main-job/Makefile.inc
 include tests/stacks/Makefile.inc

@@ -1,0 +1,30 @@
+# The simulated libcupti. A client links it with $(SIM_CUPTI_LIBS). It answers to the name that goes
+# with each simulated driver version, so that no search passes it by for NVIDIA's.
+SIM_CUPTI_LIBS = tests/sim/libcupti.so.13
+check_PROGRAMS += tests/sim/libcupti.so.13
+tests_sim_libcupti_so_13_SOURCES = \
+	tests/sim/cupti/buffers.c \
+	tests/sim/cupti/calls.c \
+	tests/sim/cupti/cupti_sim.h \
+	tests/sim/cupti/records.c \
+	tests/sim/cupti/session.c
+tests_sim_libcupti_so_13_LDFLAGS = $(SHARED) -Wl,-soname,libcupti.so.13 -Wl,-Bsymbolic -Wl,--default-symver
+tests_sim_libcupti_so_13_LDADD = $(SIM_DRIVER_LIBS) -ldl
+nodist_tests_sim_libcupti_so_13_SOURCES = tests/sim/cupti_calls.c
+
+CLEANFILES += tests/sim/cupti_calls.c
+tests/sim/cupti_calls.c:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
+	    echo '#include "sim/cupti/cupti_sim.h"'; \
+	    echo 'struct driver_call driver_calls[] = {'; \
+	    echo '#include <cupti_driver_cbid.h>' | $(CC) $(CUDA_CPPFLAGS) -E - | \
+	        sed -n 's/.*_CBID_\(cu[A-Za-z0-9_]*\) *= *\([0-9]*\).*/{"\1", \2},/p'; \
+	    echo '};'; \
+	    echo 'const size_t driver_call_count = sizeof driver_calls / sizeof *driver_calls;'; } >$@
+
+SIM_CUPTI_LINKS = tests/sim/libcupti.so.12 tests/sim/libcupti.so.11.8
+check_DATA += $(SIM_CUPTI_LINKS)
+CLEANFILES += $(SIM_CUPTI_LINKS)
+$(SIM_CUPTI_LINKS): $(SIM_CUPTI_LIBS)
+	$(AM_V_GEN)ln -sf libcupti.so.13 $@
+sim: $(SIM_CUPTI_LINKS)
