@@ -1,0 +1,12 @@
+/* Getting memory of one kind, and giving it back. */
+#ifndef GM_API_KINDS_H
+#define GM_API_KINDS_H
+
+#include "api/buffer.h"
+
+/* Sets the span of a buffer whose kind is set. */
+gpumem_status gm_kind_allocate(gpumem_buffer *buffer, const gpumem_request *request,
+                               bool has_fallback);
+gpumem_status gm_kind_free(const gpumem_buffer *buffer);
+
+#endif

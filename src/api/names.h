@@ -1,0 +1,22 @@
+/* The public enumerations: their names, and how they meet the core's. */
+#ifndef GM_API_NAMES_H
+#define GM_API_NAMES_H
+
+#include "api/support.h"
+#include "base/class.h"
+
+_Static_assert(GPUMEM_CLASS_DEFAULT - 1 == GM_CLASS_DEFAULT &&
+                   GPUMEM_CLASS_FIXED - 1 == GM_CLASS_FIXED &&
+                   GPUMEM_CLASS_FLUX - 1 == GM_CLASS_FLUX &&
+                   GPUMEM_CLASS_SCRATCHPAD - 1 == GM_CLASS_SCRATCHPAD &&
+                   GPUMEM_CLASS_CROSS_DEVICE - 1 == GM_CLASS_CROSS_DEVICE,
+               "the public classes are the core's, after GPUMEM_CLASS_ANY");
+
+gpumem_status gm_check_class(gpumem_class usage);
+
+static inline enum gm_class gm_core_class(gpumem_class usage)
+{
+    return usage == GPUMEM_CLASS_ANY ? GM_CLASS_UNSET : (enum gm_class)(usage - 1);
+}
+
+#endif
