@@ -114,6 +114,13 @@ PY
     contains "$(answer)" cudaIpcCloseMemHandle
 }
 
+@test "the remedy is in the API that the program uses" {
+    build <<<'b = Builder(); b.site(["run()::{lambda()#1}::operator()() const a.cc:1"], api="cuMemAlloc")'
+    run -0 viewer leaks r.json
+    contains "$(answer)" "a.cc:1 (run::{lambda#1}::operator()) holds 1 MiB in 1 block"
+    contains "$(answer)" "Call cuMemFree when done"
+}
+
 @test "a clean run says so" {
     build <<<'b = Builder(); b.site(own("f a.c:1"), frees=1); b.object(own("f a.c:1"), "context")'
     run -0 viewer leaks r.json

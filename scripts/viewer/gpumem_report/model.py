@@ -33,7 +33,9 @@ USAGE = (
 )
 VERDICTS = ("growing", "held", "steady")
 
-_INNERMOST_BRACKETS = re.compile(r"(?<=\w)<[^<>]*>|\([^()]*\)(?: const)?|\[abi:\w+\]| \[clone .*")
+_INNERMOST_BRACKETS = re.compile(
+    r"(?<=\w)<[^<>]*>|(?<!operator)\([^()]*\)(?: const)?|\[abi:\w+\]| \[clone .*"
+)
 
 
 def basename(path: str) -> str:

@@ -9,29 +9,36 @@ from .trends import Trend
 from .view import View
 from .wording import amount, trend_name, trend_verdict, verdict, who
 
+# In the runtime API, and in the driver API.
 _RELEASED_BY = {
-    "device": "cudaFree",
-    "managed": "cudaFree",
-    "pinned": "cudaFreeHost",
-    "async": "cudaFreeAsync",
-    "virtual": "cuMemUnmap and cuMemRelease",
-    "array": "cudaFreeArray",
-    "registered": "cudaHostUnregister",
-    "imported": "cudaIpcCloseMemHandle",
-    "stream": "cudaStreamDestroy",
-    "event": "cudaEventDestroy",
-    "graph": "cudaGraphDestroy",
-    "graph-exec": "cudaGraphExecDestroy",
-    "texture": "cudaDestroyTextureObject",
-    "surface": "cudaDestroySurfaceObject",
-    "module": "cuModuleUnload",
-    "context": "cuCtxDestroy",
+    "device": ("cudaFree", "cuMemFree"),
+    "managed": ("cudaFree", "cuMemFree"),
+    "pinned": ("cudaFreeHost", "cuMemFreeHost"),
+    "async": ("cudaFreeAsync", "cuMemFreeAsync"),
+    "virtual": ("cuMemUnmap and cuMemRelease", "cuMemUnmap and cuMemRelease"),
+    "array": ("cudaFreeArray", "cuArrayDestroy"),
+    "registered": ("cudaHostUnregister", "cuMemHostUnregister"),
+    "imported": ("cudaIpcCloseMemHandle", "cuIpcCloseMemHandle"),
+    "stream": ("cudaStreamDestroy", "cuStreamDestroy"),
+    "event": ("cudaEventDestroy", "cuEventDestroy"),
+    "graph": ("cudaGraphDestroy", "cuGraphDestroy"),
+    "graph-exec": ("cudaGraphExecDestroy", "cuGraphExecDestroy"),
+    "texture": ("cudaDestroyTextureObject", "cuTexObjectDestroy"),
+    "surface": ("cudaDestroySurfaceObject", "cuSurfObjectDestroy"),
+    "module": ("cudaLibraryUnload", "cuModuleUnload or cuLibraryUnload"),
+    "context": ("cudaDeviceReset", "cuCtxDestroy"),
 }
+
+
+def _release_call(record: Record) -> str:
+    calls = _RELEASED_BY.get(record.get("kind") or record["type"])
+    uses_driver = not record.get("api", "cuda").startswith("cuda")
+    return calls[uses_driver] if calls else "the matching release"
 
 
 def remedy(view: View, record: Record, *, growing: bool = False) -> str:
     """What to do about a record's leak; `growing` if the caller has seen it grow."""
-    release = _RELEASED_BY.get(record.get("kind") or record["type"], "the matching call")
+    release = _release_call(record)
     made, ended = ("created", "destroyed") if is_object(record) else ("allocations", "frees")
     found = view.origin(record)
     if record.get("overflow"):
@@ -56,6 +63,8 @@ def remedy(view: View, record: Record, *, growing: bool = False) -> str:
             f"They are made inside {found.library}{via}: release the handle or object that the "
             "call creates, or create it once and reuse it."
         )
+    if record[made] == 1:
+        return f"Call {release} when done with it, unless it is meant to last until the exit."
     return f"None is ever given back: call {release} when done, or make one and reuse it."
 
 

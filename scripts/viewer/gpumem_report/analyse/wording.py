@@ -92,7 +92,11 @@ def remarks(view: View, record: Record) -> list[str]:
     if whole := view.whole(record):
         notes.append(f"extends {trend_name(view.report, whole)}; this line may be innocent")
     if orphans := record.get("orphaned_blocks"):
-        notes.append(f"the threads that allocated {text.count(orphans, 'block')} have ended")
+        notes.append(
+            f"the threads that allocated {orphans:,} blocks have ended"
+            if orphans > 1
+            else "the thread that allocated 1 block has ended"
+        )
     if swept := record.get("swept_blocks") or record.get("swept"):
         notes.append(
             f"{text.count(swept, noun(record))} went when a context was reset or destroyed"
