@@ -87,6 +87,14 @@ PY
     same "$(query .totals.allocations job 2>/dev/null)" 15
 }
 
+@test "the rank comes from torchrun first, then Open MPI, MPICH or Slurm" {
+    shimmed GPUMEM_REPORT=a.json RANK=0 WORLD_SIZE=4 LOCAL_RANK=0 OMPI_COMM_WORLD_RANK=7 SLURM_PROCID=8 "$APP" clean
+    shimmed GPUMEM_REPORT=b.json OMPI_COMM_WORLD_RANK=1 SLURM_PROCID=8 "$APP" clean
+    shimmed GPUMEM_REPORT=c.json PMI_RANK=2 SLURM_PROCID=8 "$APP" clean
+    shimmed GPUMEM_REPORT=d.json SLURM_PROCID=3 "$APP" clean
+    same "$(query '.processes | map(.rank)' .)" "[0,1,2,3]"
+}
+
 @test "the progress bar shows only on a terminal" {
     ranks
     contains "$(on_terminal 60 "$SOURCE/scripts/gpumem-report" merge job -o m.json)" "] 3/4 reports"
