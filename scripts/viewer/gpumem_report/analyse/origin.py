@@ -64,6 +64,8 @@ class Origin(NamedTuple):
     library: str | None
     # The application's own line, where `frame` lies in a shared library built with its sources.
     caller: Frame | None
+    # How deep in the stack each of the user's frames is.
+    own_depths: list[int]
 
     def __str__(self) -> str:
         return str(self.frame) if self.frame else "an unknown line (no stack)"
@@ -161,17 +163,17 @@ def by_allocating_frame(report: Report, indexes: list[int]) -> Iterator[list[int
 
 def origin(report: Report, record: Record) -> Origin:
     stack = report.stack(record)
-    labelled = list(zip(stack, roles(stack)))
-    own = [frame for frame, role in labelled if role is Role.USER]
-    foreign = [frame for frame, role in labelled if role is Role.LIBRARY]
-    if not own and not foreign:
-        return Origin(stack[-1] if stack else None, None, None)
-    first = next(frame for frame, role in labelled if role not in _PLUMBING)
+    labels = roles(stack)
+    own = [depth for depth, role in enumerate(labels) if role is Role.USER]
+    first = next((frame for frame, role in zip(stack, labels) if role not in _PLUMBING), None)
+    if first is None:
+        return Origin(stack[-1] if stack else None, None, None, own)
     if not own:
-        return Origin(first, library_name(first), None)
-    library = library_name(first) if first is not own[0] or _is_shared(first) else None
-    callers = [frame for frame in own if not _is_shared(frame)] if _is_shared(own[0]) else []
-    return Origin(own[0], library, callers[0] if callers else None)
+        return Origin(first, library_name(first), None, own)
+    frame = stack[own[0]]
+    library = library_name(first) if first is not frame or _is_shared(first) else None
+    callers = (stack[depth] for depth in own if not _is_shared(stack[depth]))
+    return Origin(frame, library, next(callers, None) if _is_shared(frame) else None, own)
 
 
 def owner(report: Report, record: Record) -> str:

@@ -9,7 +9,7 @@ from operator import itemgetter, ne
 
 from ..model import CLASSES, OBJECT_TYPES, Frame, Record, Report, is_fatal, is_object, leaked
 from .combine import usage_by_class
-from .origin import Origin, Role, origin, roles
+from .origin import Origin, origin
 from .select import Selection, choose, group
 from .trends import Trend, judge
 
@@ -34,13 +34,17 @@ class View:
             for trend in self.all_trends
             for index in trend.sites
         }
+        self._origins: dict[tuple[int, ...], Origin] = {}
         self.sites = choose(report, report.sites, selection)
         self.objects = choose(report, report.objects, selection)
         self.copies = choose(report, report.copies, selection)
         self.failures = choose(report, report.failures, selection._replace(classes=()))
 
     def origin(self, record: Record) -> Origin:
-        return origin(self.report, record)
+        key = tuple(record["stack"])
+        if key not in self._origins:
+            self._origins[key] = origin(self.report, record)
+        return self._origins[key]
 
     def label(self, record: Record) -> str:
         """What a listing calls a record or a group."""
@@ -64,11 +68,10 @@ class View:
 
     def _telling_caller(self, record: Record) -> Frame | None:
         """Where the user's line is a wrapper that many lines call, the one that did."""
-        stack = self.report.stack(record)
-        own = [at for at, role in enumerate(roles(stack)) if role is Role.USER]
+        stack, own = record["stack"], self.origin(record).own_depths
         for callee, caller in zip(own[:_WRAPPER_DEPTH], own[1:]):
-            if record["stack"][callee] in self._shared_frames:
-                return stack[caller]
+            if stack[callee] in self._shared_frames:
+                return self.report.frames[stack[caller]]
         return None
 
     def whole(self, record: Record) -> Trend | None:

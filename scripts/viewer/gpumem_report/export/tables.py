@@ -48,7 +48,7 @@ def table(view: View, name: str) -> str:
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(("function", "file", "line", "library", *_CSV_COLUMNS[name], "stack"))
     for record in sorted(records, key=amount, reverse=True):
-        frame, library, _ = view.origin(record)
+        frame, library, *_ = view.origin(record)
         place = (frame.function or frame.address, frame.file, frame.line) if frame else (None,) * 3
         stack = " < ".join(map(str, view.report.stack(record)))
         cells = (*place, library, *map(record.get, _CSV_COLUMNS[name]), stack)

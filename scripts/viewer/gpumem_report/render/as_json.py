@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from ..analyse import advice
 from ..analyse.copies import analyse_copies
@@ -12,11 +13,13 @@ from ..analyse.gate import Outcome, on_check
 from ..analyse.job import first_failure, on_job, outliers
 from ..analyse.pool import PoolUse, analyse_pool, on_pool
 from ..analyse.view import View
-from ..model import USAGE, Record, is_object, leaked
+from ..model import USAGE, Frame, Record, is_object, leaked
+
+_frame = cache(Frame.as_json)
 
 
 def _frames(view: View, stack: list[int]) -> list[Record]:
-    return [view.report.frames[index].as_json() for index in stack]
+    return [_frame(view.report.frames[index]) for index in stack]
 
 
 def _record(view: View, record: Record) -> Record:
