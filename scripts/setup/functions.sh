@@ -134,6 +134,7 @@ use_llvm_linters() {
         install_apt clang-format-14 clang-tidy-14
     else
         install_pip pip-llvm
+        install_apt clang-tidy
     fi
 }
 
