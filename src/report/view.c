@@ -93,13 +93,7 @@ static void copy_history(struct gm_view *view)
     view->peak_reserved_bytes = gm_pool.peak_reserved;
     view->peak_ns = gm_ledger.peak_ns;
 
-    struct gm_steps *steps = &view->steps;
-    steps->work = gm_ledger.work;
-    steps->shift = gm_ledger.shift;
-    steps->now_ns = gm_ledger.now;
-    steps->count = (unsigned)(steps->work >> steps->shift) + 1;
-    memcpy(steps->end_ns, gm_ledger.step_ns, sizeof steps->end_ns);
-    steps->end_ns[steps->count - 1] = steps->now_ns;
+    view->steps = gm_ledger_steps();
     gm_unlock(&gm_ledger.lock);
 }
 

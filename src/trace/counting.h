@@ -95,6 +95,9 @@ static GM_ALWAYS_INLINE void gm_ledger_free(struct gm_site *site, enum gm_kind k
                                        lifetime * (GM_LIFETIME_UNIT / GM_LIFETIME_WEIGHT)
                                  : lifetime * GM_LIFETIME_UNIT;
     site->frees++;
+    if (gm_ledger.last_of_frees + 1 < gm_ledger.work)
+        gm_ledger.first_of_frees = gm_ledger.work;
+    gm_ledger.last_of_frees = gm_ledger.work;
     gm_ledger.frees += gm_kind_is_memory(kind);
 }
 

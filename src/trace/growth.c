@@ -1,4 +1,4 @@
-/* A site grows if what it has never given back keeps rising: at least three times, lately, by more
+/* A site grows if what it has never given back keeps rising: again and again, lately, by far more
  * than it has ever fallen, and without dying away. Warm-up fails "lately", a sawtooth fails "more
  * than it has fallen", and a cache that fills ever more slowly fails the last. */
 #include "trace/growth.h"
@@ -7,6 +7,9 @@
 
 enum {
     LEAST_RISES = 3,
+    GAIN_OVER_FALL = 4,
+    FILLED_UP = 10, /* times more gained in the first half than in the second */
+    CHANCE = 6,     /* the square of a number of standard deviations */
     LEAST_DOUBLINGS = 3,
     QUIET_SPANS = 3
 };
@@ -58,27 +61,32 @@ static bool rose_lately(const struct history *history)
     return history->count - 1 - history->rises[last] <= 2 * widest_gap;
 }
 
+/* Whether it gains much more slowly than it did, as a cache does when few keys are left. */
+static bool is_dying_away(const struct history *history, unsigned start, const struct gm_site *site)
+{
+    const float *kept = history->kept;
+    unsigned last = history->count - 1, earlier = last / 4;
+    if (site->frees == 0 && (kept[last] - kept[last / 2]) * FILLED_UP < kept[last / 2] - kept[0])
+        return true;
+    float block_bytes = (float)site->allocated_bytes / (float)site->allocations;
+    float now = (kept[last] - kept[start]) / block_bytes;
+    float before = (kept[start] - kept[earlier]) / block_bytes * (float)(last - start) /
+                   (float)GM_MAX(start - earlier, 1U);
+    return 3 * now < before && (before - now) * (before - now) > CHANCE * (before + now);
+}
+
 /* The step from which it is seen to grow, or -1. */
-static int growth_start(const float *values, unsigned count)
+static int growth_start(const struct gm_site *site, unsigned count)
 {
     struct history history;
-    study(&history, values, count);
+    study(&history, site->series.floor, count);
     if (history.rise_count < LEAST_RISES || !rose_lately(&history))
         return -1;
-    float fall = deepest_fall(&history), end = history.kept[count - 1];
-    unsigned latest_start = history.rises[history.rise_count - LEAST_RISES] - 1;
-    for (unsigned quarters = 3; quarters > 0; quarters--) {
-        unsigned start = GM_MIN(latest_start, (count - 1) * quarters / 4);
-        if (end - history.kept[start] <= 2 * fall)
-            continue;
-        /* Against the span before it, leaving out the first step's jump from nothing. */
-        unsigned span = count - 1 - start, earlier = start > span ? start - span : 1;
-        bool dying_away = earlier < start && start - earlier >= span / 2 &&
-                          (end - history.kept[start]) * 3 * (float)(start - earlier) <
-                              (history.kept[start] - history.kept[earlier]) * (float)span;
-        return dying_away ? -1 : (int)start;
-    }
-    return -1;
+    unsigned last = count - 1, half = last / 2;
+    if (history.rises[history.rise_count - 2] <= half ||
+        history.kept[last] - history.kept[half] <= GAIN_OVER_FALL * deepest_fall(&history))
+        return -1;
+    return is_dying_away(&history, half, site) ? -1 : (int)half;
 }
 
 /* Weights loaded one by one look like a leak until the program does something else. If it does
@@ -105,7 +113,11 @@ struct gm_judgement gm_judge(const struct gm_site *site, const struct gm_steps *
     if (site->allocations == site->frees)
         return (struct gm_judgement){GM_NOTHING_LEFT, 0};
     const float *values = site->series.floor;
-    int start = growth_start(values, steps->count);
+    /* A long clean-up at the end of main is no sign that a leak has stopped. */
+    unsigned count = steps->before_teardown;
+    if (values[steps->count - 1] < values[count - 1] || count < LEAST_RISES)
+        count = steps->count;
+    int start = growth_start(site, count);
     if (start < 0 && is_doubling(site, steps)) {
         values = site->series.level;
         start = 0;
@@ -114,8 +126,8 @@ struct gm_judgement gm_judge(const struct gm_site *site, const struct gm_steps *
         return (struct gm_judgement){site->frees * 4 < site->allocations ? GM_HELD : GM_STEADY, 0};
 
     /* A floor is reached at the start of its step, when the step before it ends. */
-    unsigned last = steps->count - 1;
+    unsigned last = count - 1;
     uint64_t from_ns = start > 0 ? steps->end_ns[start - 1] : site->first_ns;
     double seconds = (double)(gm_less(steps->end_ns[last - 1], from_ns) + 1) / GM_SECOND;
-    return (struct gm_judgement){GM_GROWING, (values[last] - values[start]) / seconds};
+    return (struct gm_judgement){GM_GROWING, GM_MAX(values[last] - values[start], 1.0F) / seconds};
 }

@@ -16,13 +16,6 @@ struct gm_judgement {
     double per_second; /* when growing */
 };
 
-/* The axis that every site's series shares. */
-struct gm_steps {
-    unsigned count, shift;
-    uint64_t work, now_ns;
-    uint64_t end_ns[GM_STEPS];
-};
-
 /* The site's series must be finished. */
 struct gm_judgement gm_judge(const struct gm_site *site, const struct gm_steps *steps);
 

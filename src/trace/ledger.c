@@ -31,6 +31,20 @@ void gm_ledger_roll(uint64_t now)
     }
 }
 
+struct gm_steps gm_ledger_steps(void)
+{
+    struct gm_steps steps = {.count = (unsigned)(gm_ledger.work >> gm_ledger.shift) + 1,
+                             .shift = gm_ledger.shift,
+                             .work = gm_ledger.work,
+                             .now_ns = gm_ledger.now};
+    bool ends_in_frees = gm_ledger.last_of_frees == steps.work;
+    steps.before_teardown =
+        ends_in_frees ? (unsigned)(gm_ledger.first_of_frees >> steps.shift) + 1 : steps.count;
+    for (unsigned i = 0; i < steps.count; i++)
+        steps.end_ns[i] = i + 1 < steps.count ? gm_ledger.step_ns[i] : steps.now_ns;
+    return steps;
+}
+
 static struct gm_site *create_site(const struct gm_site_key *key, enum gm_class by_rule)
 {
     if (gm_ledger.site_count == gm_ledger.site_capacity) {

@@ -32,7 +32,8 @@ struct gm_ledger {
     unsigned shift;
     uint64_t now; /* when the last change was made */
     uint64_t work, next_step, next_sample_ns;
-    uint64_t allocations, frees; /* of memory */
+    uint64_t first_of_frees, last_of_frees; /* the work at each end of the last unbroken run */
+    uint64_t allocations, frees;            /* of memory */
     uint64_t live_bytes, high_bytes, peak_bytes, peak_number, peak_ns;
     uint64_t class_bytes[GM_CLASS_COUNT], host_bytes, resident_bytes;
     struct gm_site **sites;
@@ -69,6 +70,8 @@ static inline void gm_ledger_tick(uint64_t now)
     gm_ledger.work++;
     gm_ledger_set_time(now);
 }
+
+struct gm_steps gm_ledger_steps(void);
 
 static inline struct gm_site *gm_ledger_find_site(const struct gm_site_key *key)
 {

@@ -10,6 +10,14 @@ enum {
     GM_STEPS = 32
 };
 
+/* The axis that every site's series shares. */
+struct gm_steps {
+    unsigned count, shift;
+    unsigned before_teardown; /* the count without those at the end that only free */
+    uint64_t work, now_ns;
+    uint64_t end_ns[GM_STEPS];
+};
+
 struct gm_series {
     uint64_t step_end;  /* the work at which the open step ends */
     uint64_t floor_now; /* the least level so far in the open step */

@@ -1,0 +1,1 @@
+TESTS += tests/tuning/tuning.bats tests/tuning/replay.bats

@@ -1,0 +1,6 @@
+TESTS += tests/unit/unit.bats
+UNIT_TESTS = tests/unit/ledger tests/unit/pool tests/unit/values
+check_PROGRAMS += $(UNIT_TESTS)
+tests_unit_ledger_LDADD = src/libinternal.a
+tests_unit_pool_LDADD = src/libinternal.a
+tests_unit_values_LDADD = src/libinternal.a
