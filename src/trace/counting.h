@@ -90,10 +90,11 @@ static GM_ALWAYS_INLINE void gm_ledger_free(struct gm_site *site, enum gm_kind k
     gm_ledger_drop(site, kind, bytes, number);
     site->level -= bytes;
     site->series.floor_now = GM_MIN(site->series.floor_now, site->level);
-    uint64_t lifetime = gm_ledger.allocations - number;
-    site->lifetime = site->frees ? site->lifetime - site->lifetime / GM_LIFETIME_WEIGHT +
-                                       lifetime * (GM_LIFETIME_UNIT / GM_LIFETIME_WEIGHT)
-                                 : lifetime * GM_LIFETIME_UNIT;
+    site->lifetime_sum += gm_ledger.allocations - number;
+    if (gm_unlikely(++site->lifetime_count == GM_LIFETIMES_REMEMBERED)) {
+        site->lifetime_sum /= 2;
+        site->lifetime_count /= 2;
+    }
     site->frees++;
     if (gm_ledger.last_of_frees + 1 < gm_ledger.work)
         gm_ledger.first_of_frees = gm_ledger.work;

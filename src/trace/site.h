@@ -12,9 +12,9 @@
 
 enum {
     GM_SCRATCHPAD_LIFETIME = 15,
-    GM_LIFETIME_UNIT = 256, /* of the mean, which is in fixed point */
-    GM_LIFETIME_WEIGHT = 8, /* each free moves it an eighth of the way */
-    GM_RARELY_FREED = 64,   /* one block in this many */
+    /* Long enough to span a whole step: its last activations are its shortest-lived. */
+    GM_LIFETIMES_REMEMBERED = 1024,
+    GM_RARELY_FREED = 64, /* one block in this many */
 };
 
 enum gm_class_source {
@@ -36,7 +36,9 @@ struct gm_site {
     struct gm_site *next_at_stack;
     uint8_t class, class_source;
     uint8_t lost_cause; /* enum gm_miss: why its last block went back to the driver */
-    uint64_t lifetime;  /* a moving mean of the allocations made while one of its blocks lived */
+    /* A lifetime is the number of allocations made while a block lived. */
+    uint32_t lifetime_count;
+    uint64_t lifetime_sum;
     uint64_t allocations, frees, allocated_bytes, live_bytes;
     /* What the series follows: live bytes, and those swept since the site last allocated. So the
      * reset at the end of main hides no growth, and a reset in a loop is none. */
@@ -68,9 +70,10 @@ static inline enum gm_class gm_site_class(const struct gm_site *site, uint64_t a
                         allocations - site->first_allocation <= GM_SCRATCHPAD_LIFETIME;
         return is_young ? GM_CLASS_DEFAULT : GM_CLASS_FIXED;
     }
-    if (site->lifetime <= GM_SCRATCHPAD_LIFETIME * GM_LIFETIME_UNIT + GM_LIFETIME_WEIGHT)
+    if (site->lifetime_sum <= GM_SCRATCHPAD_LIFETIME * site->lifetime_count)
         return GM_CLASS_SCRATCHPAD;
-    return site->lifetime / (GM_LIFETIME_UNIT / 2) >= allocations ? GM_CLASS_FIXED : GM_CLASS_FLUX;
+    return site->lifetime_sum * 2 >= allocations * site->lifetime_count ? GM_CLASS_FIXED
+                                                                        : GM_CLASS_FLUX;
 }
 
 static inline bool gm_site_varies(const struct gm_site *site, uint64_t bytes)

@@ -131,7 +131,7 @@ check_nvidia_runtime() {
 
 @test "sh, make, cc and python3 run as ever: the same output, no file, no thread, no library" {
     # shellcheck disable=SC2016 # for the inner shells
-    look='ls /proc/$$/task /proc/$$/fd | grep -c "^[0-9]"; grep -cE "libunwind|libdw|libcu" /proc/$$/maps || true'
+    look='set -- /proc/$$/task/* /proc/$$/fd/*; echo $#; grep -cE "libunwind|libdw|libcu" /proc/$$/maps || true'
     printf 'all:\n\t@%s\n' "${look//$/\$\$}" >../Makefile
     echo 'int answer = 6 * 7;' >../answer.c
     python='import ctypes, os; print(len(os.listdir("/proc/self/task")), hasattr(ctypes.CDLL(None), "cuMemAlloc_v2"))'
