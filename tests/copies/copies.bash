@@ -44,3 +44,13 @@ find_real_cupti() {
     done
     skip "the toolkit has no libcupti"
 }
+
+# scenario NAME [VAR=VALUE...]
+scenario() {
+    quietly "${@:2}" "$COPIES/scenarios" "$1"
+}
+
+# Each site's bytes, and how many of its calls were timed.
+timed() {
+    report '[.copies[] | [.bytes, .timed_calls]] | sort'
+}

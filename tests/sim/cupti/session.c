@@ -83,9 +83,10 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool ends_a_context(const char *symbol)
+static bool may_end_a_context(const char *symbol)
 {
-    return starts_with(symbol, "cuCtxDestroy") || starts_with(symbol, "cuDevicePrimaryCtxReset");
+    return starts_with(symbol, "cuCtxDestroy") || starts_with(symbol, "cuDevicePrimaryCtxReset") ||
+           starts_with(symbol, "cuDevicePrimaryCtxRelease");
 }
 
 static void call_ended(const char *symbol, uint32_t correlation, CUresult result)
@@ -99,7 +100,7 @@ static void call_ended(const char *symbol, uint32_t correlation, CUresult result
         }
         add_call(id, correlation, result);
     }
-    if (result == CUDA_SUCCESS && ends_a_context(symbol))
+    if (result == CUDA_SUCCESS && may_end_a_context(symbol))
         lose_uncollected_times();
     bool made_records = records && (enabled_calls[id] || starts_with(symbol, "cuMemcpy"));
     cupti_unlock();
