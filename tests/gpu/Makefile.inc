@@ -5,7 +5,8 @@ EXTRA_DIST += \
     tests/gpu/run tests/gpu/workload/kernels.cu
 
 GPU_BUNDLE = gpumem-gpu-bundle
-GPU_CHECKS = tests/gpu/bin/conformance tests/gpu/bin/workload tests/gpu/bin/workload-sim
+GPU_CHECKS = tests/gpu/bin/conformance tests/gpu/bin/workload tests/gpu/bin/workload-sim \
+    tests/differential/random-program
 .PHONY: check-gpu gpu-bundle
 
 if HAVE_NVCC

@@ -37,7 +37,7 @@ bundle_with_workload() {
 
 @test "the bundle passes on the simulator, unpacked elsewhere, with no build tools" {
     mkdir bin
-    for tool in cat date dirname env grep head mkdir mktemp readlink rm sort tail tee timeout uname; do
+    for tool in cat cp date dirname env grep head mkdir mktemp readlink rm sort tail tee timeout uname; do
         ln -s "$(type -P "$tool")" bin/
     done
     ln -s "$(python3 -c 'import sys; print(sys.executable)')" bin/python3
@@ -46,7 +46,8 @@ bundle_with_workload() {
     same "$status $stderr" "0 The results are in gpu-results.txt"
     same "$(<gpu-results.txt)" "$output"
     for name in {late_writes,pipeline,capture,pitched,ipc,reset,full_device}\ \({plain,wait,defer}\) \
-        "the driver's documented behaviour" "probes: 0 differ" "probe of two CUPTI" "CUPTI's times" \
+        "the driver's documented behaviour" "probes: 0 differ" "probe of two CUPTI" \
+        "CUPTI's times" "random programs" \
         "microseconds to "{allocate,wait,launch} "milliseconds for a whole"; do
         contains "$output" "PASS  $name"
     done
