@@ -67,25 +67,19 @@ void gm_capture_closed(CUstream stream)
     gm_core_unlock();
 }
 
-static CUresult ask_status(CUstream stream, CUstreamCaptureStatus *status)
-{
-    /* Not GM_CALL: the handle is the program's, and so is the blame if it is a bad one. */
-    return gm_driver.StreamIsCapturing ? gm_driver.StreamIsCapturing(stream, status)
-                                       : CUDA_ERROR_NOT_FOUND;
-}
-
 void gm_capture_settle_end(CUstream stream, CUresult result)
 {
     CUstreamCaptureStatus status;
-    if (result == CUDA_SUCCESS ||
-        (ask_status(stream, &status) == CUDA_SUCCESS && status == CU_STREAM_CAPTURE_STATUS_NONE))
+    if (result == CUDA_SUCCESS || (GM_QUERY(StreamIsCapturing, stream, &status) == CUDA_SUCCESS &&
+                                   status == CU_STREAM_CAPTURE_STATUS_NONE))
         gm_capture_closed(stream);
 }
 
 bool gm_is_captured(CUstream stream)
 {
     CUstreamCaptureStatus status;
-    return any_begun && stream != CU_STREAM_LEGACY && ask_status(stream, &status) == CUDA_SUCCESS &&
+    return any_begun && stream != CU_STREAM_LEGACY &&
+           GM_QUERY(StreamIsCapturing, stream, &status) == CUDA_SUCCESS &&
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 

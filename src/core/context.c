@@ -45,7 +45,7 @@ struct gm_context *gm_context_discover(CUcontext handle)
     return alive ? gm_context_add(handle, device, GM_CONTEXT_PRIMARY) : NULL;
 }
 
-/* Passes its live blocks to `heir`, or with none, counts them as swept away. */
+/* Passes its live memory to `heir`, if any, and counts the rest as swept away. */
 static void dispose_of_blocks(const struct gm_context *context, struct gm_context *heir)
 {
     for (struct gm_slab *slab = gm_pool.blocks.slabs; slab; slab = slab->next) {
@@ -53,8 +53,8 @@ static void dispose_of_blocks(const struct gm_context *context, struct gm_contex
              block++) {
             if (block->state != GM_BLOCK_LIVE || block->context != context)
                 continue;
-            block->context = heir;
-            if (!heir) {
+            block->context = gm_kind_is_memory(block->kind) ? heir : NULL;
+            if (!block->context) {
                 gm_block_take_back(block, block->kind, false);
                 gm_block_close(block);
             }
@@ -143,7 +143,7 @@ void gm_context_note_error(CUresult result)
     if (!gm_is_sticky(result))
         return;
     CUcontext handle = NULL;
-    gm_driver.CtxGetCurrent(&handle);
+    GM_CALL(CtxGetCurrent, &handle);
     gm_core_lock();
     struct gm_context *current = gm_context_find(handle);
     /* A green context shares its fate with the primary. With no context known, assume the worst. */

@@ -17,9 +17,8 @@ void gm_copy_init(struct gm_copy *copy, const char *api, CUstream stream, bool i
     copy->runs_in = current ? current->handle : NULL;
     copy->several_contexts = gm_core.contexts && gm_core.contexts->next;
     gm_core_unlock();
-    /* Not GM_CALL: the handle is the program's, and so is the blame if it is a bad one. */
-    if (copy->several_contexts && gm_driver.StreamGetCtx)
-        gm_driver.StreamGetCtx(copy->stream, &copy->runs_in);
+    if (copy->several_contexts)
+        GM_QUERY(StreamGetCtx, copy->stream, &copy->runs_in);
 }
 
 static struct gm_place locate(const struct gm_copy *copy, const struct gm_end *end)

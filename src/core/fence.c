@@ -19,8 +19,10 @@ static void keep_event(struct gm_context *context, CUevent event)
     if (context->spare_count == context->spare_capacity) {
         unsigned capacity = context->spare_capacity * 2 + 8;
         CUevent *events = realloc(context->spare_events, capacity * sizeof(CUevent));
-        if (!events)
+        if (!events) {
+            gm_note_no_memory();
             return;
+        }
         context->spare_events = events;
         context->spare_capacity = capacity;
     }

@@ -273,7 +273,8 @@ static GM_ALWAYS_INLINE CUresult free_block(enum gm_kind kind, uint64_t address)
     struct gm_parting parting = {kind, kind == GM_KIND_PINNED ? "cuMemFreeHost" : "cuMemFree",
                                  address, NULL};
     CUcontext current = NULL;
-    bool driver_is_up = gm_driver.CtxGetCurrent(&current) == CUDA_SUCCESS;
+    bool driver_is_up =
+        gm_checked("cuCtxGetCurrent", gm_driver.CtxGetCurrent(&current)) == CUDA_SUCCESS;
     CUresult result = CUDA_ERROR_INVALID_VALUE;
     bool for_driver;
     gm_core_lock();

@@ -1,11 +1,13 @@
 #include "core/lifetime.h"
 
+#include "core/reclaim.h"
 #include "core/site.h"
 
 #include <string.h>
 
 static struct primary {
     struct gm_lock turn; /* held over the driver's call, unlike the ledger's lock */
+    unsigned retains;    /* at least this many stand */
     bool ending;
 } primaries[GM_MOST_DEVICES];
 
@@ -27,6 +29,8 @@ void gm_context_made(const char *api, CUcontext handle, int device, enum gm_orig
         gm_context_end(old); /* it was destroyed where no hook saw it */
     struct gm_context *context = gm_context_add(handle, device, origin);
     bool is_new = context && !context->made_at;
+    if (context && origin == GM_CONTEXT_PRIMARY)
+        primaries[device].retains++;
     gm_context_hold(context);
     gm_core_unlock();
 
@@ -101,12 +105,25 @@ static bool mark_primary(int device, bool ending)
     return pinned;
 }
 
-void gm_primary_may_end(int device)
+static struct gm_context *find_primary(int device)
+{
+    struct gm_context *context = gm_core.contexts;
+    while (context && (context->device != device || context->origin != GM_CONTEXT_PRIMARY))
+        context = context->next;
+    return context;
+}
+
+void gm_primary_may_end(int device, bool resets)
 {
     if (!is_device(device))
         return;
     gm_primary_lock(device);
     gm_core_lock();
+    /* A release that cannot be the last must not wait. */
+    primaries[device].retains -= !resets && primaries[device].retains > 0;
+    struct gm_context *primary = find_primary(device);
+    if (primary && (resets || primaries[device].retains == 0))
+        gm_release_parked(primary);
     while (mark_primary(device, true))
         gm_core_pause();
     gm_core_unlock();
@@ -154,8 +171,10 @@ struct gm_context *gm_context_may_end(CUcontext handle)
     gm_core_lock();
     struct gm_context *context = gm_context_find(handle);
     gm_context_hold(context);
-    if (context)
+    if (context) {
+        gm_release_parked(context);
         context->ending = true;
+    }
     while (context && context->pins > 0)
         gm_core_pause();
     gm_core_unlock();
@@ -196,7 +215,7 @@ uint64_t gm_green_may_end(void *green)
     gm_core_unlock();
     for (int device = 0; device < GM_MOST_DEVICES; device++) {
         if (devices >> device & 1)
-            gm_primary_may_end(device);
+            gm_primary_may_end(device, false);
     }
     return devices;
 }

@@ -14,7 +14,7 @@ void gm_primary_lock(int device);
 void gm_primary_unlock(int device);
 
 /* Around a release or a reset. */
-void gm_primary_may_end(int device);
+void gm_primary_may_end(int device, bool resets);
 void gm_primary_settle(int device, bool was_reset);
 /* Locked. */
 bool gm_primary_is_ending(int device);

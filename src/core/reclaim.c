@@ -71,6 +71,23 @@ void gm_release_block(struct gm_block *block)
     gm_context_drop(context);
 }
 
+static void release_parked(struct gm_cache *cache)
+{
+    for (; cache; cache = cache->next_in_context) {
+        gm_unpark(cache);
+        while (cache->parked && !cache->context->ending)
+            gm_release_block(cache->parked);
+    }
+}
+
+void gm_release_parked(struct gm_context *context)
+{
+    gm_context_hold(context);
+    release_parked(context->device_cache);
+    release_parked(context->pinned_caches);
+    gm_context_drop(context);
+}
+
 static bool is_quiet(const struct gm_cache *cache)
 {
     CUresult result;

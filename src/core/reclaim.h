@@ -29,6 +29,10 @@ void gm_trim(int device);
 /* Relocks. Releases one idle or parked block. Its context must not be ending. */
 void gm_release_block(struct gm_block *block);
 
+/* Relocks. For a context that may end, which would take parked blocks away from under another
+ * context's unfinished work. The driver's free makes whatever wait the program's would have. */
+void gm_release_parked(struct gm_context *context);
+
 /* Counts releases, so that a call that ran out of memory can tell whether to try again. */
 extern atomic_uint gm_release_count;
 

@@ -69,6 +69,14 @@ void gm_warn_of_call(const char *name, CUresult result)
                 (int)result);
 }
 
+CUresult gm_answered(const char *name, CUresult result)
+{
+    bool is_about_handle = result == CUDA_ERROR_INVALID_VALUE ||
+                           result == CUDA_ERROR_INVALID_HANDLE ||
+                           result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    return is_about_handle ? result : gm_checked(name, result);
+}
+
 CUresult gm_visit_begin(struct gm_visit *visit, CUcontext context, bool relax)
 {
     *visit = (struct gm_visit){.mode = CU_STREAM_CAPTURE_MODE_RELAXED};

@@ -64,6 +64,11 @@ bool gm_driver_find(void);
 #define GM_CALL(name, ...) \
     (gm_driver.name ? gm_checked("cu" #name, gm_driver.name(__VA_ARGS__)) : CUDA_ERROR_NOT_FOUND)
 
+/* The same for a question about the program's handle, which may well be a bad one. */
+#define GM_QUERY(name, ...) \
+    (gm_driver.name ? gm_answered("cu" #name, gm_driver.name(__VA_ARGS__)) : CUDA_ERROR_NOT_FOUND)
+
+CUresult gm_answered(const char *name, CUresult result);
 void gm_warn_of_call(const char *name, CUresult result);
 
 static inline CUresult gm_checked(const char *name, CUresult result)

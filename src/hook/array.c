@@ -60,8 +60,7 @@ uint64_t gm_flat_array_bytes(const CUDA_ARRAY_DESCRIPTOR *shape)
 uint64_t gm_array_element_bytes(CUarray array)
 {
     CUDA_ARRAY3D_DESCRIPTOR shape;
-    if (!gm_driver.Array3DGetDescriptor ||
-        gm_driver.Array3DGetDescriptor(&shape, array) != CUDA_SUCCESS)
+    if (GM_QUERY(Array3DGetDescriptor, &shape, array) != CUDA_SUCCESS)
         return 1;
     return (element_bits(shape.Format, shape.NumChannels) + 7) / 8;
 }

@@ -85,7 +85,7 @@
 
 #define ENDS_PRIMARY(call, device, resets) \
     gm_timing_context_may_end(resets);     \
-    gm_primary_may_end(device);            \
+    gm_primary_may_end(device, resets);    \
     result = (call);                       \
     gm_primary_settle(device, (resets) && result == CUDA_SUCCESS);
 

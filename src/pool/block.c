@@ -1,5 +1,7 @@
 #include "pool/block.h"
 
+#include "base/log.h"
+
 #include <stdlib.h>
 
 enum {
@@ -20,8 +22,10 @@ static void grow(struct gm_blocks *blocks)
     size_t old_count = old ? (size_t)1 << blocks->bucket_bits : 0;
     unsigned bits = old ? blocks->bucket_bits + 1 : FIRST_BUCKET_BITS;
     struct gm_block **buckets = calloc((size_t)1 << bits, sizeof(struct gm_block *));
-    if (!buckets)
+    if (!buckets) {
+        gm_note_no_memory();
         return;
+    }
     blocks->buckets = buckets;
     blocks->bucket_bits = bits;
     for (size_t i = 0; i < old_count; i++) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/log.h"
 #include "trace/module.h"
 
 #include <dlfcn.h>
@@ -141,6 +142,8 @@ bool gm_library_open(const char *soname, enum gm_library_search search,
         return false;
     const char *unread = dlerror();
     char *message = unread ? strdup(unread) : NULL;
+    if (unread && !message)
+        gm_note_no_memory();
 
     void *library = open_library(soname, search);
     bool complete = library != NULL;

@@ -1,6 +1,7 @@
 #include "trace/threads.h"
 
 #include "base/hash.h"
+#include "base/log.h"
 #include "trace/ledger.h"
 
 #include <pthread.h>
@@ -30,8 +31,10 @@ static void leave(void *value)
 uint32_t gm_threads_join(void)
 {
     struct thread *thread = calloc(1, sizeof *thread);
-    if (!thread)
+    if (!thread) {
+        gm_note_no_memory();
         return UNTRACKED;
+    }
     gm_lock(&gm_ledger.lock);
     has_key = has_key || pthread_key_create(&key, leave) == 0;
     thread->number = ++last_number;
@@ -39,6 +42,7 @@ uint32_t gm_threads_join(void)
         HASH_ADD(hh, running, number, sizeof thread->number, thread);
     gm_unlock(&gm_ledger.lock);
     if (!GM_HASH_ADDED(thread)) {
+        gm_note_no_memory();
         free(thread);
         return UNTRACKED;
     }
