@@ -71,7 +71,8 @@ static CUresult acquire(const struct job *job, uint64_t *usable)
 {
     unsigned releases = gm_release_count;
     CUresult result = try_size(job, *usable);
-    if (result != CUDA_ERROR_OUT_OF_MEMORY)
+    if (result != CUDA_ERROR_OUT_OF_MEMORY ||
+        (!job->order->shape && gm_cannot_fit(job->key.device, job->order->bytes)))
         return result;
     bool was_rounded = *usable > job->request.need;
     *usable = GM_MIN(*usable, GM_MAX(job->request.need, job->order->bytes));

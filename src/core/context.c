@@ -94,12 +94,20 @@ void gm_context_end(struct gm_context *context)
     gm_context_drop(context);
 }
 
+struct gm_context *gm_primary_of(int device)
+{
+    struct gm_context *found = NULL;
+    for (struct gm_context *context = gm_core.contexts; context; context = context->next) {
+        if (context->device == device && context->origin == GM_CONTEXT_PRIMARY &&
+            (!found || context->made_at))
+            found = context;
+    }
+    return found;
+}
+
 void gm_context_end_green(struct gm_context *green)
 {
-    struct gm_context *heir = gm_core.contexts;
-    while (heir && (heir->device != green->device || heir->origin != GM_CONTEXT_PRIMARY))
-        heir = heir->next;
-    dispose_of_blocks(green, heir);
+    dispose_of_blocks(green, gm_primary_of(green->device));
     gm_context_end(green);
 }
 

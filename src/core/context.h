@@ -40,6 +40,9 @@ static inline struct gm_context *gm_context_find(CUcontext handle)
     return context;
 }
 
+/* Locked. The device's primary context. Unless it has made_at, that is only a guess. */
+struct gm_context *gm_primary_of(int device);
+
 struct gm_context *gm_context_discover(CUcontext handle);
 
 /* Takes the lock. Returns the thread's current context, or NULL if it has no usable one. */

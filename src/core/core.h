@@ -36,7 +36,6 @@ struct gm_core {
     bool ever_captured;
     unsigned captures;   /* open now, in any thread */
     unsigned gate_users; /* calls of ours under way that would end a capture */
-    unsigned releasing;  /* threads with blocks on their way back to the driver */
     uint64_t next_expiry_ns;
     uint64_t promised[GM_MOST_DEVICES]; /* to driver calls under way, against the device limit */
 };

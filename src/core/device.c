@@ -81,7 +81,7 @@ static uint64_t note_free_bytes(int index, uint64_t free_bytes, uint64_t total)
     struct gm_device *device = &gm_ledger.devices[index];
     set_total(index, total);
     uint64_t ours = taken(index);
-    if (gm_options.device_limit < total)
+    if (gm_options.device_limit <= total)
         free_bytes = GM_MIN(free_bytes, gm_less(gm_options.device_limit, ours));
     device->other_bytes = gm_less(device->total_bytes, free_bytes + ours + device->managed_bytes);
     gm_device_refresh(index);
@@ -127,6 +127,9 @@ void gm_adjust_memory_info(size_t *free_bytes, size_t *total)
         uint64_t left = note_free_bytes(context->device, *free_bytes, whole);
         /* An idle packed block frees nothing while a neighbour keeps its page. */
         left += gm_pool.devices[context->device].idle_unpacked;
+        /* Part of a page is of no use to an allocation of all that is left. */
+        if (gm_options.device_limit <= whole)
+            left -= left % GM_DEVICE_PAGE;
         *free_bytes = GM_MIN(left, gm_ledger.devices[context->device].total_bytes);
     }
     gm_core_unlock();

@@ -59,10 +59,18 @@ static CUresult create_event(struct mark *mark)
     return result;
 }
 
+/* A primary context's event or wait takes in the work of its green contexts. */
+static bool is_covered(const struct gm_context *context)
+{
+    const struct gm_context *primary =
+        context->origin == GM_CONTEXT_GREEN ? gm_primary_of(context->device) : NULL;
+    return primary && primary->made_at;
+}
+
 static bool is_wanted(const struct gm_context *context, const struct gm_context *owner,
                       unsigned whom)
 {
-    return whom & (context == owner ? GM_OWNER : GM_OTHERS);
+    return whom & (context == owner ? GM_OWNER : GM_OTHERS) && !is_covered(context);
 }
 
 /* NULL if one of the contexts is not ours to touch. */

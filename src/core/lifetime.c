@@ -49,13 +49,11 @@ void gm_context_made(const char *api, CUcontext handle, int device, enum gm_orig
     gm_core_unlock();
 }
 
-void gm_green_context_made(void *green, CUcontext handle)
+/* The program can learn its context handle in ways that no hook sees, so ask for that now. */
+void gm_green_context_made(void *green, int device)
 {
-    struct gm_visit visit;
-    CUdevice device;
-    bool known = gm_visit_begin(&visit, handle, false) == CUDA_SUCCESS &&
-                 GM_CALL(CtxGetDevice, &device) == CUDA_SUCCESS;
-    gm_visit_end(&visit);
+    CUcontext handle;
+    bool known = GM_CALL(CtxFromGreenCtx, &handle, green) == CUDA_SUCCESS;
     gm_core_lock();
     struct gm_context *context = known ? gm_context_add(handle, device, GM_CONTEXT_GREEN) : NULL;
     if (context)
@@ -105,14 +103,6 @@ static bool mark_primary(int device, bool ending)
     return pinned;
 }
 
-static struct gm_context *find_primary(int device)
-{
-    struct gm_context *context = gm_core.contexts;
-    while (context && (context->device != device || context->origin != GM_CONTEXT_PRIMARY))
-        context = context->next;
-    return context;
-}
-
 void gm_primary_may_end(int device, bool resets)
 {
     if (!is_device(device))
@@ -121,7 +111,7 @@ void gm_primary_may_end(int device, bool resets)
     gm_core_lock();
     /* A release that cannot be the last must not wait. */
     primaries[device].retains -= !resets && primaries[device].retains > 0;
-    struct gm_context *primary = find_primary(device);
+    struct gm_context *primary = gm_primary_of(device);
     if (primary && (resets || primaries[device].retains == 0))
         gm_release_parked(primary);
     while (mark_primary(device, true))
@@ -164,6 +154,16 @@ void gm_primary_settle(int device, bool was_reset)
     }
     gm_core_unlock();
     gm_primary_unlock(device);
+}
+
+int gm_device_if_primary(CUcontext handle)
+{
+    gm_core_lock();
+    struct gm_context *context = gm_context_find(handle);
+    bool is_primary = context && context->origin == GM_CONTEXT_PRIMARY && context->made_at;
+    int device = is_primary ? context->device : GM_NO_DEVICE;
+    gm_core_unlock();
+    return device;
 }
 
 struct gm_context *gm_context_may_end(CUcontext handle)

@@ -6,7 +6,7 @@
 
 /* After the driver has made or retained one. */
 void gm_context_made(const char *api, CUcontext handle, int device, enum gm_origin origin);
-void gm_green_context_made(void *green, CUcontext handle);
+void gm_green_context_made(void *green, int device);
 void gm_context_attached(CUcontext handle);
 
 /* Around a retain, which must not come between a last release and our finding that it was. */
@@ -18,6 +18,9 @@ void gm_primary_may_end(int device, bool resets);
 void gm_primary_settle(int device, bool was_reset);
 /* Locked. */
 bool gm_primary_is_ending(int device);
+
+/* GM_NO_DEVICE for any other context. */
+int gm_device_if_primary(CUcontext handle);
 
 /* Around a destroy or a detach. */
 struct gm_context *gm_context_may_end(CUcontext handle);

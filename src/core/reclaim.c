@@ -17,15 +17,31 @@ static CUresult free_in_driver(const struct gm_block *block)
                                          : GM_CALL(MemFree, block->address);
 }
 
-static void release(struct gm_context *context, struct gm_block *victims)
+/* Unlike cuMemFree, this does not wait for the context's other work. False if it failed. */
+static bool free_without_waiting(const struct gm_block *block)
+{
+    CUstream stream;
+    if (block->kind != GM_KIND_DEVICE || block->fence || !gm_driver.MemFreeAsync ||
+        !gm_driver.StreamCreate ||
+        gm_driver.StreamCreate(&stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS)
+        return false;
+    bool freed = gm_driver.MemFreeAsync(block->address, stream) == CUDA_SUCCESS;
+    if (freed && GM_CALL(StreamSynchronize, stream) != CUDA_SUCCESS)
+        GM_CALL(StreamSynchronize, stream);
+    GM_CALL(StreamDestroy, stream);
+    return freed;
+}
+
+static void release(struct gm_cache *cache, struct gm_block *victims, bool is_busy)
 {
     if (!victims)
         return;
+    struct gm_context *context = cache->context;
     /* Forget them first: once the driver has one back, another thread may be given its address. */
     for (struct gm_block *block = victims; block; block = block->next)
         gm_block_remove(&gm_pool.blocks, block);
     context->pins++;
-    gm_core.releasing++;
+    cache->budget->releasing++;
     gm_core_unlock();
 
     struct gm_visit visit;
@@ -36,7 +52,8 @@ static void release(struct gm_context *context, struct gm_block *victims)
     bool faulted = false;
     for (struct gm_block *block = victims; block; block = block->next) {
         uint64_t began = gm_now();
-        CUresult result = free_in_driver(block);
+        CUresult result =
+            is_busy && free_without_waiting(block) ? CUDA_SUCCESS : free_in_driver(block);
         faulted |= gm_is_sticky(result);
         /* Giving up would lose the memory. After "invalid value" it is not ours to lose. */
         if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE)
@@ -56,7 +73,7 @@ static void release(struct gm_context *context, struct gm_block *victims)
         gm_block_close(block);
     }
     gm_release_count++;
-    gm_core.releasing--;
+    cache->budget->releasing--;
     context->pins--;
 }
 
@@ -67,7 +84,7 @@ void gm_release_block(struct gm_block *block)
     gm_cache_remove(block->cache, block);
     block->cause = GM_MISS_BYPASS;
     block->next = NULL;
-    release(context, block);
+    release(block->cache, block, false);
     gm_context_drop(context);
 }
 
@@ -128,15 +145,23 @@ void gm_shed(struct gm_budget *budget, uint64_t size, uint64_t need,
             continue;
         struct gm_block *victims = NULL;
         gm_cache_shed(cache, size, need, &victims);
-        release(cache->context, victims);
+        release(cache, victims, false);
     }
 }
 
-static void release_older(struct gm_cache *cache, uint64_t stamp, enum gm_miss cause)
+void gm_keep_device_room(int device)
+{
+    enum gm_class class;
+    if (device != GM_NO_DEVICE &&
+        gm_budget_excess(gm_budget_of(device), 0, 0, &class) == GM_MISS_MEMORY_LOW)
+        gm_shed(gm_budget_of(device), 0, 0, NULL);
+}
+
+static void release_older(struct gm_cache *cache, uint64_t stamp, enum gm_miss cause, bool is_busy)
 {
     struct gm_block *victims = NULL;
     gm_cache_expire(cache, stamp, cause, &victims);
-    release(cache->context, victims);
+    release(cache, victims, is_busy);
 }
 
 void gm_expire(uint64_t now, const struct gm_cache *freed_into)
@@ -151,7 +176,7 @@ void gm_expire(uint64_t now, const struct gm_cache *freed_into)
     for (int device = GM_PINNED_MEMORY; device < gm_ledger.device_count; device++) {
         for (struct gm_cache *cache = NULL; (cache = next_cache(gm_budget_of(device), cache));) {
             if (gm_cache_oldest(cache) <= cutoff && may_release(cache, freed_into))
-                release_older(cache, cutoff, GM_MISS_IDLE_RELEASE);
+                release_older(cache, cutoff, GM_MISS_IDLE_RELEASE, false);
         }
     }
 }
@@ -160,16 +185,29 @@ void gm_trim(int device)
 {
     gm_ledger_set_time(gm_ledger_clock());
     for (int at = GM_PINNED_MEMORY; at < gm_ledger.device_count; at++) {
-        if (at != device && device != GM_ALL_MEMORY)
+        if (at != device && device != GM_ALL_MEMORY &&
+            (device != GM_ALL_DEVICES || at == GM_PINNED_MEMORY))
             continue;
         for (struct gm_cache *cache = NULL; (cache = next_cache(gm_budget_of(at), cache));) {
+            gm_unpark(cache);
+            bool is_busy = !gm_cache_is_empty(cache) && !is_quiet(cache);
             while (cache->context->ending && !gm_cache_is_empty(cache))
                 gm_core_pause();
-            release_older(cache, UINT64_MAX, GM_MISS_MEMORY_LOW);
+            release_older(cache, UINT64_MAX, GM_MISS_MEMORY_LOW, is_busy);
         }
+        while (gm_budget_of(at)->releasing > 0)
+            gm_core_pause();
     }
-    while (gm_core.releasing > 0)
-        gm_core_pause();
+}
+
+bool gm_cannot_fit(int device, uint64_t bytes)
+{
+    gm_core_lock();
+    const struct gm_budget *budget = gm_budget_of(device);
+    bool cannot =
+        device != GM_NO_DEVICE && budget->total > 0 && bytes > gm_less(budget->total, budget->need);
+    gm_core_unlock();
+    return cannot;
 }
 
 bool gm_make_room(int device, unsigned count_before)

@@ -11,13 +11,17 @@
 
 enum {
     GM_PINNED_MEMORY = GM_NO_DEVICE,
-    GM_ALL_MEMORY = -2
+    GM_ALL_MEMORY = -2,
+    GM_ALL_DEVICES = -4
 };
 
 /* Relocks. Brings the budget within its limits, with room for a new block of this size and need.
  * `freed_into` may be NULL. */
 void gm_shed(struct gm_budget *budget, uint64_t size, uint64_t need,
              const struct gm_cache *freed_into);
+
+/* Relocks. The same after memory that is not the pool's has grown. Takes GM_NO_DEVICE. */
+void gm_keep_device_room(int device);
 
 /* Relocks. Releases what has been idle for GPUMEM_IDLE_RELEASE. */
 void gm_expire(uint64_t now, const struct gm_cache *freed_into);
@@ -35,6 +39,9 @@ void gm_release_parked(struct gm_context *context);
 
 /* Counts releases, so that a call that ran out of memory can tell whether to try again. */
 extern atomic_uint gm_release_count;
+
+/* Whether the program's own blocks leave the device too little, so that no trim can help. */
+bool gm_cannot_fit(int device, uint64_t bytes);
 
 /* After running out of memory: trims, and says whether anything has been released since the count
  * stood at `count_before`. */

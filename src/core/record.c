@@ -65,9 +65,11 @@ bool gm_attempt_again(struct gm_attempt *attempt)
         return false;
     attempt->retried = true;
     end_promise(attempt);
+    /* A stream or a memory pool may belong to a device other than the current one. */
+    bool anywhere = attempt->kind == GM_KIND_ASYNC || (attempt->unrecorded && !attempt->has_device);
     int device = settle_device(attempt);
     bool on_host = gm_kind_is_host(attempt->kind) || attempt->kind == GM_KIND_VIRTUAL;
-    return gm_make_room(device == GM_NO_DEVICE && !on_host ? GM_ALL_MEMORY : device,
+    return gm_make_room(anywhere || (device == GM_NO_DEVICE && !on_host) ? GM_ALL_DEVICES : device,
                         attempt->releases);
 }
 
@@ -130,6 +132,8 @@ void gm_record(const struct gm_attempt *what, uint64_t made)
     bool takes_hidden_memory = what->kind == GM_KIND_GRAPH_EXEC || what->kind == GM_KIND_MODULE;
     if (context && (takes_hidden_memory || gm_device_sample_is_due(context)))
         gm_device_sample(context);
+    if (takes_hidden_memory || what->bytes > GM_LARGEST_PACKED)
+        gm_keep_device_room(key.device);
     gm_context_drop(context);
     gm_core_unlock();
 
@@ -153,6 +157,8 @@ static void sample_and_unlock(struct gm_context *context, bool even_if_recent)
     if (context && (even_if_recent || gm_device_sample_is_due(context))) {
         gm_context_hold(context);
         gm_device_sample(context);
+        if (even_if_recent)
+            gm_keep_device_room(context->device);
         gm_context_drop(context);
     }
     gm_core_unlock();

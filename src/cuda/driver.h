@@ -13,6 +13,7 @@
 /* clang-format off */
 #define GM_DRIVER_FUNCTIONS(X) /* name, the symbol's suffix, version, required, parameters */ \
     X(Array3DGetDescriptor, "_v2", 3020, false, (CUDA_ARRAY3D_DESCRIPTOR *, CUarray)) \
+    X(CtxFromGreenCtx, "", 12040, false, (CUcontext *, void *)) \
     X(CtxGetCurrent, "", 4000, true, (CUcontext *)) \
     X(CtxGetDevice, "", 2000, true, (CUdevice *)) \
     X(CtxGetFlags, "", 7000, false, (unsigned *)) \
@@ -32,6 +33,7 @@
     X(MemAllocHost, "_v2", 3020, false, (void **, size_t)) \
     X(MemAllocPitch, "_v2", 3020, false, (CUdeviceptr *, size_t *, size_t, size_t, unsigned)) \
     X(MemFree, "_v2", 3020, true, (CUdeviceptr)) \
+    X(MemFreeAsync, "", 11020, false, (CUdeviceptr, CUstream)) \
     X(MemFreeHost, "", 2000, false, (void *)) \
     X(MemGetAddressRange, "_v2", 3020, false, (CUdeviceptr *, size_t *, CUdeviceptr)) \
     X(MemGetInfo, "_v2", 3020, false, (size_t *, size_t *)) \

@@ -94,7 +94,7 @@ static bool pool_must_see(const char *name)
                                              "cuCtxDetach",
                                              "cuDevicePrimaryCtxRe",
                                              "cuGreenCtxDestroy",
-                                             "cuCtxFromGreenCtx",
+                                             "cuGreenCtxCreate",
                                              "cuIpcGetMemHandle",
                                              "cuMemGetHandleFor",
                                              "cuPointerSetAttribute",

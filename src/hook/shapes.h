@@ -95,6 +95,15 @@
     result = (call);                                        \
     gm_context_settle(ending, result, detaches);
 
+/* Detaching a primary context releases it. */
+#define DETACHES(call, handle)                 \
+    int device = gm_device_if_primary(handle); \
+    if (device != GM_NO_DEVICE) {              \
+        ENDS_PRIMARY(call, device, false)      \
+    } else {                                   \
+        ENDS_CONTEXT(call, handle, true)       \
+    }
+
 #define ENDS_GREEN(call, green)                 \
     gm_timing_context_may_end(true);            \
     uint64_t devices = gm_green_may_end(green); \

@@ -16,7 +16,7 @@
     ONE(X, CtxAttach, 2000, (CUcontext *out, unsigned flags), (out, flags), THEN, gm_context_attached(*out)) \
     ONE(X, CtxDestroy, 2000, (CUcontext context), (context), ENDS_CONTEXT, context, false) \
     ONE(X, CtxDestroy_v2, 4000, (CUcontext context), (context), ENDS_CONTEXT, context, false) \
-    ONE(X, CtxDetach, 2000, (CUcontext context), (context), ENDS_CONTEXT, context, true) \
+    ONE(X, CtxDetach, 2000, (CUcontext context), (context), DETACHES, context) \
     ONE(X, CtxSetLimit, 3010, (CUlimit limit, size_t value), (limit, value), TAKES_HIDDEN_MEMORY) \
     \
     ONE(X, DevicePrimaryCtxRetain, 7000, (CUcontext *out, CUdevice device), (out, device), \
@@ -27,8 +27,7 @@
     ONE(X, DevicePrimaryCtxReset_v2, 11000, (CUdevice device), (device), ENDS_PRIMARY, device, true) \
     \
     ONE(X, GreenCtxCreate, 12040, (void **out, void *resources, CUdevice device, unsigned flags), \
-        (out, resources, device, flags), RETAINS_PRIMARY, device, (void)0) \
-    ONE(X, CtxFromGreenCtx, 12040, (CUcontext *out, void *green), (out, green), THEN, gm_green_context_made(green, *out)) \
+        (out, resources, device, flags), RETAINS_PRIMARY, device, gm_green_context_made(*out, device)) \
     ONE(X, GreenCtxDestroy, 12040, (void *green), (green), ENDS_GREEN, green) \
     \
     ONE(X, CtxEnablePeerAccess, 4000, (CUcontext owner, unsigned flags), (owner, flags), \

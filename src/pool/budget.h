@@ -27,6 +27,7 @@ struct gm_budget {
     uint64_t ceiling, kept_free, slack_limit, idle_limit, class_limit[GM_CLASS_COUNT];
     uint64_t peak_slack;
     struct gm_cache *caches;
+    unsigned releasing; /* threads with blocks on their way back to the driver */
 };
 
 /* What one allocation asks of the pool. */
