@@ -65,11 +65,13 @@ def main(folder):
     small = measure([*VIEWER, "leaks", f"{folder}/10000.json"], 9)
     as_json, _ = measure([*VIEWER, "leaks", "--json", f"{folder}/10000.json"], 3)
     large = measure([*VIEWER, "leaks", f"{folder}/100000.json"], 2)
+    bare_large, _ = measure([*BARE_LOAD, f"{folder}/100000.json"], 2)
     few, many = (measure([*VIEWER, "merge", f"{folder}/{ranks}"], 2) for ranks in (100, 1000))
     rows = [
         ("leaks, 10,000 sites / json.load", small[0], bare, "s", 3),
         ("leaks --json, every site / json.load", as_json, bare, "s", None),
         ("leaks, 100,000 / 10,000 sites: time", large[0], small[0], "s", 12),
+        ("json.load, the same two files: time", bare_large, bare, "s", None),
         ("leaks, 100,000 / 10,000 sites: memory", large[1], small[1], "MiB", 12),
         ("merge, 1,000 / 100 ranks: time", many[0], few[0], "s", 12),
         ("merge, 1,000 / 100 ranks: memory", many[1], few[1], "MiB", 2),

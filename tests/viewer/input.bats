@@ -57,6 +57,12 @@ del(.failures)|the report lacks the key "failures"
 LIST
 }
 
+@test "a fault far down a long table is found" {
+    build <<<'b = Builder(); [b.site(own("f a.c:1")) for _ in range(1200)]'
+    jq '.sites[1199].frees = null' r.json >bad.json
+    refused "sites[1199].frees should be of type integer" bad.json
+}
+
 @test "input over 1 GiB, or absurdly nested, is refused" {
     truncate -s 1025M huge.json
     refused "huge.json: larger than 1 GiB" huge.json

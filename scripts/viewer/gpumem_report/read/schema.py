@@ -20,6 +20,9 @@ from ..model import Record, Report
 
 SCHEMA_PATH = os.path.join(os.path.dirname(__file__), "report.schema.json")
 
+# Few enough records to stay in the processor's cache while each of their keys is checked.
+_BATCH = 500
+
 _TYPES: dict[str, tuple[type, ...]] = {
     "object": (dict,),
     "array": (list,),
@@ -62,6 +65,9 @@ def _fault(schema: Record, values: list[Any], strict: bool) -> str | None:
     """What is wrong with some value of the column, or None."""
     if schema.get("$ref") == "#/$defs/count" and not strict and _are_counts(values):
         return None
+    if len(values) > _BATCH:
+        batches = (values[start : start + _BATCH] for start in range(0, len(values), _BATCH))
+        return next(filter(None, (_fault(schema, batch, strict) for batch in batches)), None)
     schema = _resolve(schema)
     names = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
     found = set(map(type, values))
