@@ -315,18 +315,27 @@ static void free_until_told(void)
     }
 }
 
+static void dawdle_before_waits(const char *symbol, uint32_t correlation)
+{
+    (void)correlation;
+    if (strstr("cuCtxSynchronize cuCtxRecordEvent", symbol))
+        usleep(100);
+}
+
 static void captures_beside_a_loop_of_frees(void)
 {
+    static const struct gpusim_observer observer = {.call_began = dawdle_before_waits};
+    gpusim_observe(&observer);
     use_device(0);
     stream = independent_stream();
     struct task *freer = start(free_until_told);
     while (!has_begun)
         sleep_ms(1);
-    for (int i = 0; i < 500; i++) {
+    for (int i = 0; i < 100; i++) {
         capture_work(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+        usleep(100);
         OK(cuGraphDestroy(end_capture(stream)));
-        if (i % 10 == 0)
-            usleep(1);
+        usleep(100);
     }
     may_end = true;
     join(freer);
@@ -370,7 +379,9 @@ static void a_graph_replays_across_trims(void)
     for (int round = 0; round < 3; round++) {
         size_t all = free_memory();
         cached(all / 2);
-        OK(cuMemFree(allocated(all)));
+        CUdeviceptr rest;
+        OK(round == 2 ? cuMemAllocAsync(&rest, all, stream) : cuMemAlloc(&rest, all));
+        OK(cuMemFree(rest));
         *(char *)block = 0;
         replay(graph);
         OK(cuStreamSynchronize(stream));

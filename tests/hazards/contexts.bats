@@ -8,13 +8,13 @@ PROGRAM=$HAZARDS/contexts
 
 @test "a reset or last release drops the context's blocks without freeing them" {
     for symbol in cuDevicePrimaryCtx{Reset,Release}{,_v2}; do
-        both ENDED_BY=$symbol a_primary_context_ends
+        both ENDED_BY="$symbol" a_primary_context_ends
     done
 }
 
 @test "a destroy or detach drops the context's blocks without freeing them" {
     for symbol in cuCtxDestroy cuCtxDestroy_v2 cuCtxDetach; do
-        both ENDED_BY=$symbol a_created_context_ends
+        both ENDED_BY="$symbol" a_created_context_ends
     done
 }
 

@@ -74,17 +74,17 @@ static void a_handle_comes_back_after_an_unseen_end(void)
     expect_fresh_start(remains, free_calls);
 }
 
-static void *green_context(void)
+static void *green_context(CUdevice device)
 {
     void *green;
     OK(cuInit(0));
-    OK(CALL("cuGreenCtxCreate", &green, &green, 0, 1));
+    OK(CALL("cuGreenCtxCreate", &green, &green, device, 1));
     return green;
 }
 
 static void a_green_context_holds_the_last_retain(void)
 {
-    void *green = green_context();
+    void *green = green_context(0);
     use_device(0);
     struct remains remains = use_the_pool();
     OK(cuDevicePrimaryCtxRelease(0));
@@ -104,15 +104,21 @@ static void end_green_context(void *green, CUcontext as_context)
     OK(CALL("cuGreenCtxDestroy", green));
     /* A pinned free visits every context that the library knows, and a trim each one's cache. */
     cached_pinned(SMALL, 0);
-    allocated(free_memory() / 100 * 99);
+    OK(cuMemFree(allocated(free_memory() / 100 * 99)));
     EXPECT_EQ(gpusim_stats().dead_context_uses, 0);
 }
 
 static void a_green_context_ends_alone(void)
 {
     use_device(0);
-    void *green = green_context();
+    void *green = green_context(0);
     CUcontext context;
+    OK(CALL("cuCtxFromGreenCtx", &context, green));
+    end_green_context(green, context);
+
+    /* Here the library knows of no primary context to ask in the green one's place. */
+    OK(CALL_UNSEEN("cuDevicePrimaryCtxRetain", &context, 1));
+    green = green_context(1);
     OK(CALL("cuCtxFromGreenCtx", &context, green));
     end_green_context(green, context);
 }
@@ -120,7 +126,7 @@ static void a_green_context_ends_alone(void)
 static void a_green_context_known_through_its_stream_ends(void)
 {
     use_device(0);
-    void *green = green_context();
+    void *green = green_context(0);
     CUstream stream;
     CUcontext context;
     OK(CALL("cuGreenCtxStreamCreate", &stream, green, CU_STREAM_NON_BLOCKING, 0));

@@ -8,7 +8,8 @@ TIMER=GPUMEM_IDLE_TIMER=on
 
 setup() {
     enter_test_folder
-    export GPUMEM_IDLE_RELEASE=40ms
+    # Snapshots keep the library's thread awake, so that it could do harm.
+    export GPUMEM_IDLE_RELEASE=40ms GPUMEM_SNAPSHOT=20ms
 }
 
 @test "aged blocks go back in the program's own free, and never while it sleeps or allocates" {

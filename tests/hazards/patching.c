@@ -1,7 +1,6 @@
 /* Hooks that overwrite the start of a function with a jump, as UCX's do. */
 #include "hazards.h"
 
-#include <link.h>
 #include <sys/mman.h>
 
 enum {
@@ -34,8 +33,14 @@ static void apply(struct patch *patch)
     unsigned char jump[JUMP_BYTES] = {0x50, 0, 0, 0x58, 0, 2, 0x1f, 0xd6};
 #endif
     memcpy(jump + JUMP_BYTES - sizeof patch->hook, &patch->hook, sizeof patch->hook);
-    memcpy(patch->original, patch->function, JUMP_BYTES);
     write_code(patch->function, jump);
+}
+
+static void install(struct patch *patch, any_function *function, void *hook)
+{
+    *patch = (struct patch){.function = function, .hook = hook};
+    memcpy(patch->original, function, JUMP_BYTES);
+    apply(patch);
 }
 
 static CUresult call_original(struct patch *patch, uintptr_t first, size_t second)
@@ -49,8 +54,15 @@ static CUresult call_original(struct patch *patch, uintptr_t first, size_t secon
 
 static struct patch above, below;
 
+static void restore_the_patch_above(void)
+{
+    apply(&above);
+}
+
+/* The patch is back as soon as the wrapper is past it, to catch a call of its own name. */
 static CUresult hook_above(uintptr_t out, size_t bytes)
 {
+    BEFORE_DRIVER_CALL("cuCtxGetCurrent", restore_the_patch_above);
     return call_original(&above, out, bytes);
 }
 
@@ -64,11 +76,9 @@ static CUresult hook_below(uintptr_t out, size_t bytes)
 static void patches_above_and_below(void)
 {
     use_device(0);
-    above = (struct patch){.function = symbol_named("cuMemAlloc_v2"), .hook = hook_above};
-    below = (struct patch){.function = unhooked("cuMemAlloc_v2"), .hook = hook_below};
-    apply(&above);
+    install(&above, symbol_named("cuMemAlloc_v2"), hook_above);
     CUdeviceptr first = allocated(SMALL);
-    apply(&below);
+    install(&below, unhooked("cuMemAlloc_v2"), hook_below);
     CUdeviceptr second = allocated(SMALL);
     OK(cuMemFree(first));
     OK(cuMemFree(second));

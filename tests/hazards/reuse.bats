@@ -37,6 +37,10 @@ PROGRAM=$HAZARDS/reuse
     same "$(with_shim GPUMEM_FILL=poison GPUMEM_FREE=defer fills)" ff
 }
 
+@test "the block that takes the last of the device is filled too" {
+    same "$(with_shim GPUSIM_MEMORY=16M GPUSIM_STREAM_BYTES=1M GPUMEM_FILL=poison a_fill_on_a_full_device)" ff
+}
+
 @test "a pinned block is reused only for the same flags" {
     both pinned_flags_are_exact
 }

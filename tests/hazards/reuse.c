@@ -145,6 +145,13 @@ static void fills(void)
     printf("%02x\n", byte_at(early));
 }
 
+static void a_fill_on_a_full_device(void)
+{
+    use_device(0);
+    size_t all = free_memory();
+    printf("%02x\n", byte_at(allocated(all) + all - 1));
+}
+
 static void pinned_flags_are_exact(void)
 {
     use_device(0);
@@ -240,7 +247,7 @@ SCENARIO_MAIN(SCENARIO(an_importer_reads_the_exported_buffer),
               SCENARIO(neighbours_are_never_merged), SCENARIO(an_exported_block_is_really_freed),
               SCENARIO(a_dma_buf_is_really_freed), SCENARIO(a_failed_export_marks_nothing),
               SCENARIO(an_attribute_does_not_outlive_its_block), SCENARIO(traces_of_the_last_owner),
-              SCENARIO(fills), SCENARIO(pinned_flags_are_exact),
+              SCENARIO(fills), SCENARIO(a_fill_on_a_full_device), SCENARIO(pinned_flags_are_exact),
               SCENARIO(blocks_stay_with_their_context_and_kind),
               SCENARIO(other_kinds_are_never_cached), SCENARIO(pitched_blocks_are_reused),
               SCENARIO(the_range_is_the_drivers_own))

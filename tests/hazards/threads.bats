@@ -23,10 +23,10 @@ PROGRAM=$HAZARDS/threads
     without_shim FREED_BY=cuMemFree_v2 $scenario
     for setting in GPUMEM_CACHE_LIMIT=0 GPUMEM_POOL=off; do
         with_report "$setting" FREED_BY=cuMemFree_v2 $scenario
-        same "$(report '.totals | [.allocations, .frees]')" '[2,2]'
+        same "$(report '.totals | [.allocations, .frees]')" '[4,3]'
     done
-    with_report GPUSIM_ASYNC_NS=0 FREED_BY=cuMemFreeAsync $scenario
-    same "$(report '.totals | [.allocations, .frees]')" '[2,2]'
+    with_report FREED_BY=cuMemFreeAsync $scenario
+    same "$(report '.totals | [.allocations, .frees]')" '[4,3]'
 }
 
 @test "a call that comes back into the library from inside the driver passes through" {

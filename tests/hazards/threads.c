@@ -54,16 +54,18 @@ static void take_the_address_in_another_thread(void)
     join(start(allocate_the_successor));
 }
 
-/* FREED_BY names the symbol. */
+/* FREED_BY names the symbol. It leaves the last of its four blocks live. */
 static void an_address_comes_back_during_its_free(void)
 {
     use_device(0);
-    block = allocated(LARGE);
-    AFTER_DRIVER_CALL(getenv("FREED_BY"), take_the_address_in_another_thread);
-    OK(CALL(getenv("FREED_BY"), block, NULL));
-    EXPECT_INTERRUPTED();
-    EXPECT_EQ(successor, block);
-    OK(cuMemFree(successor));
+    for (int round = 0; round < 2; round++) {
+        OK(cuMemFree(successor));
+        block = allocated(LARGE);
+        AFTER_DRIVER_CALL(getenv("FREED_BY"), take_the_address_in_another_thread);
+        OK(CALL(getenv("FREED_BY"), block, NULL));
+        EXPECT_INTERRUPTED();
+        EXPECT_EQ(successor, block);
+    }
 }
 
 static void use_the_pool(void)

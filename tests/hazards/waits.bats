@@ -70,6 +70,10 @@ PROGRAM=$HAZARDS/waits
     both "$OLD_DRIVER" allocations_beside_a_collective
 }
 
+@test "a program can exit while a kernel that never ends is running" {
+    both an_exit_beside_a_persistent_kernel
+}
+
 @test "an allocation that cannot fit fails without waiting for a running kernel" {
     both a_hopeless_allocation_beside_a_collective
     both "$OLD_DRIVER" a_hopeless_allocation_beside_a_collective

@@ -244,6 +244,14 @@ static void allocations_beside_a_collective(void)
     EXPECT_EQ(gpusim_stats().device.live_bytes / MiB, 2 * LARGE / MiB);
 }
 
+static void an_exit_beside_a_persistent_kernel(void)
+{
+    use_device(0);
+    cached(LARGE);
+    cached_pinned(LARGE, 0);
+    launch_collective(independent_stream());
+}
+
 static void a_hopeless_allocation_beside_a_collective(void)
 {
     use_device(0);
@@ -275,5 +283,6 @@ SCENARIO_MAIN(SCENARIO(a_free_waits_for_the_owner), SCENARIO(a_free_waits_after_
               SCENARIO(a_deferred_free_returns_at_once),
               SCENARIO(deferred_blocks_are_drained_before_failing),
               SCENARIO(allocations_beside_a_collective),
+              SCENARIO(an_exit_beside_a_persistent_kernel),
               SCENARIO(a_hopeless_allocation_beside_a_collective),
               SCENARIO(an_allocation_that_needs_the_cache_beside_a_collective))
