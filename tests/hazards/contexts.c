@@ -111,16 +111,14 @@ static void end_green_context(void *green, CUcontext as_context)
 static void a_green_context_ends_alone(void)
 {
     use_device(0);
-    void *green = green_context(0);
+    /* Of device 1 the library knows no primary context, to ask in the green one's place. */
     CUcontext context;
-    OK(CALL("cuCtxFromGreenCtx", &context, green));
-    end_green_context(green, context);
-
-    /* Here the library knows of no primary context to ask in the green one's place. */
     OK(CALL_UNSEEN("cuDevicePrimaryCtxRetain", &context, 1));
-    green = green_context(1);
-    OK(CALL("cuCtxFromGreenCtx", &context, green));
-    end_green_context(green, context);
+    for (CUdevice device = 1; device >= 0; device--) {
+        void *green = green_context(device);
+        OK(CALL("cuCtxFromGreenCtx", &context, green));
+        end_green_context(green, context);
+    }
 }
 
 static void a_green_context_known_through_its_stream_ends(void)

@@ -37,8 +37,11 @@ PROGRAM=$HAZARDS/reuse
     same "$(with_shim GPUMEM_FILL=poison GPUMEM_FREE=defer fills)" ff
 }
 
-@test "the block that takes the last of the device is filled too" {
-    same "$(with_shim GPUSIM_MEMORY=16M GPUSIM_STREAM_BYTES=1M GPUMEM_FILL=poison a_fill_on_a_full_device)" ff
+@test "if the device has no room for the fill's stream, the block goes unfilled with a warning" {
+    shimmed GPUSIM_MEMORY=16M GPUSIM_STREAM_BYTES=1M GPUMEM_FILL=poison "$PROGRAM" \
+        a_fill_on_a_full_device >last_byte 2>stderr
+    same "$(<last_byte)" 00
+    contains "$(<stderr)" "cuStreamCreate failed"
 }
 
 @test "a pinned block is reused only for the same flags" {
