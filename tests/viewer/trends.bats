@@ -41,6 +41,15 @@ PY
     lacks "$(viewer r.json)" heaptrack
 }
 
+@test "host memory is seen to grow after the last CUDA call too" {
+    build <<'PY'
+b = Builder()
+b.sampled(resident=ramp(320 * MIB))
+b.report["timeline"]["step_seconds"] = [step / 100 for step in range(20)] + [32]
+PY
+    contains "$(viewer growth r.json)" heaptrack
+}
+
 @test "one sum per device reaches the driver's figure" {
     build <<'PY'
 b = training_job()
@@ -146,6 +155,21 @@ PY
         contains "$(answer)" "The largest holder then was cache.c:4 (fill), with 15 GiB in 3 blocks"
         lacks "$(answer)" probe
     done
+}
+
+@test "only the last failure is fatal, and a wrapper's callers tell it from the holder" {
+    build <<'PY'
+b = Builder(state="running")
+b.report["reason"] = "out-of-memory"
+holders = [{"site": b.site(own("take a.c:1", "load a.c:20")), "bytes": MIB, "blocks": 1}]
+b.failure(own("take a.c:1", "retry a.c:31"), seconds=2.1, holders=holders)
+b.failure(own("take a.c:1", "try a.c:30"), seconds=2, holders=holders)
+PY
+    run -0 viewer r.json
+    contains "$output" "written when an allocation failed"
+    contains "$output" "fatal at a.c:1 (take) from a.c:31 (retry)"
+    contains "$output" "an earlier try at a.c:1 (take) from a.c:30 (try)"
+    contains "$(answer)" "holder then was a.c:1 (take) from a.c:20 (load)"
 }
 
 @test "a double free shows both frees and the allocation" {

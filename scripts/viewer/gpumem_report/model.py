@@ -168,7 +168,7 @@ def live_bytes(site: Record) -> int:
     return max(0, int(site["leaked_bytes"] - site.get("swept_bytes", 0)))
 
 
-def is_fatal(failure: Record) -> bool:
+def is_unrecovered(failure: Record) -> bool:
     return failure["error"] == "out-of-memory" and not failure.get("recovered")
 
 

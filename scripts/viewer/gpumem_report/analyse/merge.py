@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from ..model import USAGE, Record, Report, is_fatal, leaked
+from ..model import USAGE, Record, Report, is_unrecovered, leaked
 from .combine import Sum, devices_of, usage_by_class
 from .trends import Trend, judge
 
@@ -41,7 +41,7 @@ def _own_member(report: Report, growing: bool) -> Record:
     for index, record in enumerate(report.objects):
         if record["type"] == "context" and record.get("device") in uses:
             uses[record["device"]]["contexts"].append(index)
-    failed = [failure.get("seconds", 0) for failure in report.failures if is_fatal(failure)]
+    failed = [failure.get("seconds", 0) for failure in report.failures if is_unrecovered(failure)]
     return {
         **report.process,
         "file": report.name,

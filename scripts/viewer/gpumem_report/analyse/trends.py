@@ -128,23 +128,27 @@ def _pools_and_arenas(report: Report) -> Iterator[Trend]:
     yield from _arenas(report, set(frameworks))
 
 
-def _moments(timeline: Record) -> list[float]:
-    """Equal amounts of work where the report has them, else equal amounts of time."""
+def _axes(timeline: Record, *, by_time: bool) -> list[list[float]]:
+    """Moments at equal amounts of work and, if asked or if there are too few, of time."""
     steps: list[float] = timeline.get("step_seconds", [])
-    if len(steps) >= 8:
-        return steps
     first, last = timeline["seconds"][0], timeline["seconds"][-1]
-    return [first + (last - first) * step / 31 for step in range(32)]
+    times = [first + (last - first) * step / 31 for step in range(32)]
+    if len(steps) < 8:
+        return [times]
+    return [steps, times] if by_time else [steps]
 
 
 def _sampled(report: Report, device: int | None, values: list[int | None]) -> Iterator[Trend]:
     """The trend of a device's unexplained bytes or, with no device, of host memory."""
-    moments = _moments(report.timeline)
-    level = resample(report.timeline["seconds"], values, moments)
+    least = _LEAST_HOST_GROWTH if device is None else _LEAST_DEVICE_GROWTH
+    # Host memory can grow while the program makes no CUDA call at all.
+    for moments in _axes(report.timeline, by_time=device is None):
+        level = resample(report.timeline["seconds"], values, moments)
+        speed = growth_per_second(level, moments, exited=report.exited, least=least)
+        if speed is not None:
+            break
     if not level:
         return
-    least = _LEAST_HOST_GROWTH if device is None else _LEAST_DEVICE_GROWTH
-    speed = growth_per_second(level, moments, exited=report.exited, least=least)
     until_full = _seconds_to_full(report, device, speed)
     if device is None and speed and (limit := report.timeline.get("cgroup_limit_bytes")):
         until_full = max(0, limit - level[-1]) / speed

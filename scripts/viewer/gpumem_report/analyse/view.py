@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import compress
 from operator import itemgetter, ne
 
-from ..model import CLASSES, OBJECT_TYPES, Frame, Record, Report, is_fatal, is_object, leaked
+from ..model import CLASSES, OBJECT_TYPES, Frame, Record, Report, is_object, is_unrecovered, leaked
 from .combine import usage_by_class
 from .origin import Origin, origin
 from .select import Selection, choose, group
@@ -60,9 +60,9 @@ class View:
         """The frames that are reached from more than one caller."""
         callees: list[int] = []
         callers: list[int] = []
-        for record in (*self.report.sites, *self.report.objects, *self.report.copies):
-            callees += record["stack"][:-1]
-            callers += record["stack"][1:]
+        for stack in self.report.stacks():
+            callees += stack[:-1]
+            callers += stack[1:]
         one_caller = dict(zip(callees, callers))
         return set(compress(callees, map(ne, map(one_caller.get, callees), callers)))
 
@@ -149,9 +149,15 @@ class View:
         return self.grouped(self.sites, itemgetter("bytes_at_peak"))
 
     @cached_property
+    def _last_failures(self) -> dict[int | None, Record]:
+        unrecovered = filter(is_unrecovered, self.report.failures)
+        in_order = sorted(unrecovered, key=lambda failure: failure.get("seconds", 0))
+        return {failure.get("process"): failure for failure in in_order}
+
+    def is_fatal(self, failure: Record) -> bool:
+        """Of the failures that a process did not recover from, it got past all but the last."""
+        return self._last_failures.get(failure.get("process")) is failure
+
+    @cached_property
     def fatal_failures(self) -> list[Record]:
-        """Latest first: the last one is the one that the program did not get past."""
-        fatal = [failure for failure in self.failures if is_fatal(failure)]
-        if self.report.members:
-            return fatal
-        return sorted(fatal, key=lambda failure: failure.get("seconds", 0), reverse=True)
+        return list(filter(self.is_fatal, self.failures))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import text
-from ..model import Record, Report, is_fatal, is_object, leaked, process_name
+from ..model import Record, Report, is_object, is_unrecovered, leaked, process_name
 from .combine import devices_of
 from .trends import Trend
 from .view import View
@@ -119,6 +119,10 @@ def run_description(report: Report) -> str:
         f"{rank}pid {process['pid']} on {process['host']}",
         text.duration(process["seconds"]),
     )
+    if report.document.get("reason") == "out-of-memory":
+        return f"{opening}; written when an allocation failed, after {age}"
+    if report.document.get("reason") == "request":
+        return f"{opening}; written at the program's request, after {age}"
     if not report.exited:
         return f"{opening}; a snapshot after {age}: the program was killed or is still running"
     status = process.get("exit_status")
@@ -135,9 +139,11 @@ def peak_description(report: Report) -> str:
     return words
 
 
-def failure_title(failure: Record) -> str:
+def failure_title(view: View, failure: Record) -> str:
+    if view.is_fatal(failure):
+        return "out of memory, fatal"
     if failure["error"] == "out-of-memory":
-        return "out of memory, fatal" if is_fatal(failure) else "out of memory, recovered"
+        return f"out of memory, {'an earlier try' if is_unrecovered(failure) else 'recovered'}"
     return "double free" if failure.get("earlier_free_stack") else "invalid free"
 
 

@@ -58,7 +58,7 @@ def _trace_events(view: View, track: int) -> Iterator[Record]:
         if failure.get("process", own) == own:
             about = {"where": view.label(failure), "what": wording.failure_facts(report, failure)}
             seconds = failure.get("seconds") or process["seconds"]
-            yield {**event("i", wording.failure_title(failure), seconds, about), "s": "p"}
+            yield {**event("i", wording.failure_title(view, failure), seconds, about), "s": "p"}
 
 
 def trace(views: Iterable[View]) -> str:

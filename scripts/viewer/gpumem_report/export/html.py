@@ -15,7 +15,7 @@ from ..analyse.job import cell, ending, family_tree, on_job
 from ..analyse.origin import Role, library_name, roles
 from ..analyse.pool import PoolUse, analyse_pool, on_pool, why_missed
 from ..analyse.view import View
-from ..model import Frame, Record, is_fatal, is_object, leaked
+from ..model import Frame, Record, is_object, leaked
 
 _SCRIPTS = ("page.js", "timeline.js", "flame.js", "tables.js")
 
@@ -79,8 +79,8 @@ class _Page:
             "failures": [
                 {
                     "seconds": failure["seconds"],
-                    "title": wording.failure_title(failure),
-                    "fatal": is_fatal(failure),
+                    "title": wording.failure_title(self.view, failure),
+                    "fatal": self.view.is_fatal(failure),
                 }
                 for failure in self.view.failures
                 if "seconds" in failure and failure.get("process", own) == own
@@ -126,11 +126,11 @@ class _Page:
                 f"{self.view.label(self.report.sites[holder['site']])}"
                 for holder in failure.get("holders", ())
             ]
-            verdict = "growing" if is_fatal(failure) else "held"
+            verdict = "growing" if self.view.is_fatal(failure) else "held"
             rows.append(
                 [
                     self._place(failure, holders),
-                    {"text": wording.failure_title(failure), "verdict": verdict},
+                    {"text": wording.failure_title(self.view, failure), "verdict": verdict},
                     wording.failure_facts(self.report, failure),
                 ]
             )

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from ..errors import ForeignFileError, InputError
-from ..model import is_fatal
+from ..model import is_unrecovered
 from .files import FORMAT, parse_report, read_text
 
 _MAYBE_TROUBLED = re.compile(r'"state"\s*:\s*"running"|"out-of-memory"')
@@ -56,7 +56,7 @@ def _trouble(path: str, text: str) -> str | None:
         report = parse_report(path, text)
     except InputError:
         return None
-    if any(map(is_fatal, report.failures)):
+    if any(map(is_unrecovered, report.failures)):
         return "ran out of memory"
     return None if report.exited else "was killed, or is still running"
 

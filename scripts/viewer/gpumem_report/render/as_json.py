@@ -44,6 +44,7 @@ def _failure(view: View, failure: Record) -> Record:
     written = _record(view, failure)
     if stack := written.pop("earlier_free_stack", None):
         written["earlier_free_frames"] = _frames(view, stack)
+    written["fatal"] = view.is_fatal(failure)
     if "holders" in failure:
         written["holders"] = [
             {**holder, "where": view.label(view.report.sites[holder["site"]])}

@@ -11,7 +11,7 @@ from .. import text
 from ..analyse import wording
 from ..analyse.origin import Fold, fold
 from ..analyse.view import View
-from ..model import Frame, Record, Report, is_fatal, is_object
+from ..model import Frame, Record, Report, is_object
 from .terminal import Styled, Terminal, Text
 
 _Item = TypeVar("_Item")
@@ -113,7 +113,10 @@ class Listing:
         out, report = self.out, self.report
         out.blank()
         out.line(
-            Styled(wording.failure_title(failure), "bad" if is_fatal(failure) else "warn"),
+            Styled(
+                wording.failure_title(self.view, failure),
+                "bad" if self.view.is_fatal(failure) else "warn",
+            ),
             " at ",
             self.place(failure),
             indent=2,
@@ -125,7 +128,7 @@ class Listing:
             self.stack(failure, key="earlier_free_stack")
         if failure.get("site") is not None:
             out.line("allocated at ", self.place(report.sites[failure["site"]]), indent=4)
-        if is_fatal(failure) and failure.get("holders"):
+        if self.view.is_fatal(failure) and failure.get("holders"):
             out.line("largest holders at that moment:", indent=4)
             rows: list[list[Text]] = [
                 [
@@ -138,7 +141,9 @@ class Listing:
             out.table(["", "", "<"], rows, indent=6)
 
     def failures(self) -> None:
-        failures = self.view.fatal_failures + [f for f in self.view.failures if not is_fatal(f)]
+        failures = self.view.fatal_failures + [
+            f for f in self.view.failures if not self.view.is_fatal(f)
+        ]
         if failures:
             self.out.heading("Failures")
         for failure in self.first(failures):
