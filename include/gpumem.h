@@ -96,7 +96,7 @@ typedef struct gpumem_buffer gpumem_buffer;
 gpumem_status gpumem_allocate(const gpumem_request *request, gpumem_buffer **buffer);
 /* A buffer over memory that stays the caller's. */
 gpumem_status gpumem_wrap(gpumem_span span, gpumem_buffer **buffer);
-/* Waits for the device as cudaFree does. The handle ends even if the driver fails. */
+/* Pinned and device kinds wait as cudaFree does. The handle ends even if the driver fails. */
 gpumem_status gpumem_release(gpumem_buffer *buffer);
 
 /* The size is the usable one, which is at least the size requested. */
