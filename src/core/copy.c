@@ -5,23 +5,49 @@
 #include "cuda/cupti.h"
 #include "trace/device_times.h"
 
-void gm_copy_init(struct gm_copy *copy, const char *api, CUstream stream, bool is_async)
+/* After this many calls a site gets the cheap clock, whose differences are right on average. */
+enum {
+    PRECISE_CALLS = 1 << 16
+};
+
+/* The device of the process's only context when a copy last looked, or GM_NO_DEVICE. Guessing that
+ * this still holds saves a turn of the lock. */
+static atomic_int sole_device = GM_NO_DEVICE;
+
+/* Locked. */
+static int find_sole_device(const struct gm_context *current)
 {
-    copy->api = api;
-    copy->stream = stream;
-    copy->is_async = is_async;
-    copy->part_count = 0;
-    copy->captured = copy->is_async && gm_is_captured(copy->stream);
+    return current && !gm_core.contexts->next ? current->device : GM_NO_DEVICE;
+}
+
+static void find_context(struct gm_copy *copy)
+{
     struct gm_context *current = gm_lock_with_context();
     copy->device = current ? current->device : GM_NO_DEVICE;
     copy->runs_in = current ? current->handle : NULL;
     copy->several_contexts = gm_core.contexts && gm_core.contexts->next;
+    atomic_store_explicit(&sole_device, find_sole_device(current), memory_order_relaxed);
     gm_core_unlock();
     if (copy->several_contexts)
         GM_QUERY(StreamGetCtx, copy->stream, &copy->runs_in);
 }
 
-static struct gm_place locate(const struct gm_copy *copy, const struct gm_end *end)
+void gm_copy_init(struct gm_copy *copy, const char *api, CUstream stream, bool is_async)
+{
+    copy->api = gm_thread.api ? gm_thread.api : api;
+    copy->stream = stream;
+    copy->is_async = is_async;
+    copy->part_count = 0;
+    copy->captured = is_async && gm_is_captured(stream);
+    copy->several_contexts = false;
+    copy->device = atomic_load_explicit(&sole_device, memory_order_relaxed);
+    copy->is_guess &=
+        copy->device != GM_NO_DEVICE && !copy->captured && gm_timing_phase != GM_TIMING_UNTRIED;
+    if (!copy->is_guess)
+        find_context(copy);
+}
+
+static GM_ALWAYS_INLINE struct gm_place locate(const struct gm_copy *copy, const struct gm_end *end)
 {
     bool on_device = end->type == CU_MEMORYTYPE_DEVICE || end->type == CU_MEMORYTYPE_ARRAY;
     struct gm_place place = {.is_known = true, .device = copy->device};
@@ -61,9 +87,9 @@ static enum gm_direction direction_of(const struct gm_place *to, const struct gm
                                                                               : GM_D_TO_D;
 }
 
-void gm_copy_add(struct gm_copy *copy, struct gm_transfer transfer)
+void gm_copy_add(struct gm_copy *copy, const struct gm_transfer *transfer)
 {
-    struct gm_place to = locate(copy, &transfer.to), from = locate(copy, &transfer.from);
+    struct gm_place to = locate(copy, &transfer->to), from = locate(copy, &transfer->from);
     enum gm_direction direction = direction_of(&to, &from);
     bool pageable = !to.is_known || !from.is_known;
     if (copy->several_contexts) {
@@ -79,59 +105,82 @@ void gm_copy_add(struct gm_copy *copy, struct gm_transfer transfer)
         part++;
     if (part == end)
         copy->parts[copy->part_count++] = (struct gm_copy_part){direction, pageable, 0, NULL};
-    part->bytes += transfer.bytes;
+    part->bytes += transfer->bytes;
 }
 
-static void find_sites(struct gm_copy *copy, bool is_timed)
+/* Locked. Counting a call before it is made spares most of them a second turn of the lock. */
+static GM_ALWAYS_INLINE void count(struct gm_copy *copy, struct gm_stack *stack)
 {
-    struct gm_copy_key key = {.stack = gm_stack_capture(),
-                              .api = gm_thread.api ? gm_thread.api : copy->api,
+    struct gm_copy_key key = {.stack = stack,
+                              .api = copy->api,
                               .region = gm_thread.region,
                               .device = copy->device,
                               .is_async = copy->is_async};
-    gm_core_lock();
+    bool is_busy = true;
     for (struct gm_copy_part *part = copy->parts; part < copy->parts + copy->part_count; part++) {
         key.direction = part->direction;
         key.pageable = part->pageable;
-        part->site = gm_copy_site(&key);
+        part->site = gm_copy_site_find(&key);
+        if (gm_unlikely(!part->site))
+            part->site = gm_copy_site_add(&key);
+        if (gm_likely(part->site)) {
+            is_busy &= part->site->calls >= PRECISE_CALLS;
+            gm_copy_count(part->site, part->bytes, 1);
+        }
     }
-    copy->ticket = is_timed ? gm_timing_ticket(copy->parts, copy->part_count) : 0;
-    gm_core_unlock();
+    copy->clock = is_busy ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC;
+    copy->began_ns = gm_read_clock(copy->clock);
+    gm_ledger_tick(copy->began_ns);
 }
 
-void gm_copy_begin(struct gm_copy *copy)
+bool gm_copy_begin(struct gm_copy *copy)
 {
     if (copy->part_count == 0)
-        return;
+        return true;
     gm_activate();
     if (gm_unlikely(gm_timing_phase == GM_TIMING_UNTRIED) && copy->device != GM_NO_DEVICE)
         gm_timing_start();
-    find_sites(copy, true);
+    struct gm_stack *stack = gm_stack_capture();
+    if (!copy->is_guess) {
+        gm_core_lock();
+    } else if (gm_unlikely(find_sole_device(gm_lock_with_context()) != copy->device)) {
+        gm_core_unlock();
+        copy->is_guess = false;
+        return false;
+    }
+    count(copy, stack);
+    copy->ticket = gm_timing_ticket(copy->parts, copy->part_count);
+    gm_core_unlock();
     copy->pushed = copy->ticket && gm_cupti_push(copy->ticket);
-    copy->began_ns = gm_now();
+    /* What our own work and CUPTI's took since then is not the copy's, where the clock can tell. */
+    if (copy->clock == CLOCK_MONOTONIC)
+        copy->began_ns = gm_now();
+    return true;
 }
 
-/* A batch's time is shared out by bytes. */
-static void count(const struct gm_copy *copy, uint64_t now, uint64_t host_ns)
+/* A batch's time is shared out by bytes. A part that the device has timed did happen, whatever the
+ * call returned. */
+static void settle(const struct gm_copy *copy, bool failed, uint64_t host_ns)
 {
     uint64_t bytes_left = 0;
     for (unsigned i = 0; i < copy->part_count; i++)
         bytes_left += copy->parts[i].bytes;
     gm_core_lock();
-    gm_ledger_tick(now);
-    for (const struct gm_copy_part *part = copy->parts; part < copy->parts + copy->part_count;
-         part++) {
+    for (unsigned i = 0; i < copy->part_count; i++) {
+        const struct gm_copy_part *part = &copy->parts[i];
         uint64_t share =
             part->bytes == bytes_left
                 ? host_ns
                 : (uint64_t)((double)host_ns * (double)part->bytes / (double)bytes_left);
-        if (part->site)
-            gm_copy_count(part->site, part->bytes, share);
         host_ns -= share;
         bytes_left -= part->bytes;
+        if (!part->site)
+            continue;
+        if (failed && (!copy->ticket || gm_times_cancel(copy->ticket + i)))
+            gm_copy_count(part->site, part->bytes, -1);
+        else
+            part->site->host_ns += share;
     }
-    if (copy->ticket)
-        gm_times_confirm(copy->ticket, copy->part_count);
     gm_core_unlock();
 }
 
@@ -139,26 +188,29 @@ void gm_copy_end(struct gm_copy *copy, CUresult result)
 {
     if (copy->part_count == 0)
         return;
-    uint64_t now = gm_now();
+    uint64_t host_ns = gm_read_clock(copy->clock) - copy->began_ns;
     if (copy->pushed) {
         gm_cupti_pop();
         gm_timing_watch_exit();
     }
-    if (result == CUDA_SUCCESS)
-        count(copy, now, now - copy->began_ns);
+    if (host_ns > 0 || result != CUDA_SUCCESS)
+        settle(copy, result != CUDA_SUCCESS, host_ns);
 }
 
 void gm_copy_record(const char *api, enum gm_direction direction, bool is_async, uint64_t bytes,
                     uint64_t host_ns)
 {
-    struct gm_copy copy = {
-        .api = api, .is_async = is_async, .device = GM_NO_DEVICE, .part_count = 1};
+    struct gm_copy copy = {.api = gm_thread.api ? gm_thread.api : api,
+                           .is_async = is_async,
+                           .device = GM_NO_DEVICE,
+                           .part_count = 1};
     copy.parts[0] = (struct gm_copy_part){.direction = direction, .bytes = bytes};
     gm_activate();
-    find_sites(&copy, false);
+    struct gm_stack *stack = gm_stack_capture();
     gm_core_lock();
+    count(&copy, stack);
     if (!gm_copies.timing_state)
         gm_copies.timing_reason = "the runtime made its copies out of sight of the driver's hooks";
     gm_core_unlock();
-    count(&copy, gm_now(), host_ns);
+    settle(&copy, false, host_ns);
 }

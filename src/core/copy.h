@@ -28,7 +28,9 @@ struct gm_copy {
     CUstream stream;
     bool is_async;
     bool captured, several_contexts;
+    bool is_guess; /* that there is one context, on `device`; the caller sets it to allow that */
     int device;
+    clockid_t clock;
     CUcontext runs_in;
     unsigned part_count;
     uint64_t began_ns;
@@ -38,8 +40,9 @@ struct gm_copy {
 };
 
 void gm_copy_init(struct gm_copy *copy, const char *api, CUstream stream, bool is_async);
-void gm_copy_add(struct gm_copy *copy, struct gm_transfer transfer);
-void gm_copy_begin(struct gm_copy *copy);
+void gm_copy_add(struct gm_copy *copy, const struct gm_transfer *transfer);
+/* False if the contexts have changed, and the caller must start again from gm_copy_init. */
+bool gm_copy_begin(struct gm_copy *copy);
 void gm_copy_end(struct gm_copy *copy, CUresult result);
 
 /* For a copy that a runtime made without the driver's hooks seeing it. */

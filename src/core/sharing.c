@@ -9,14 +9,14 @@ struct gm_place gm_locate(uint64_t address)
         CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     unsigned type = 0;
-    struct gm_place place = {.device = GM_NO_DEVICE};
-    void *answers[] = {&type, &place.device, &place.base, &place.bytes};
+    int device = GM_NO_DEVICE;
+    uint64_t base = 0, bytes = 0;
+    void *answers[] = {&type, &device, &base, &bytes};
     /* Unlike the singular call, this one succeeds for memory that CUDA does not know. */
     if (address)
         GM_CALL(PointerGetAttributes, GM_COUNT(questions), questions, answers, address);
-    place.is_known = type != 0;
-    place.on_host = type == 0 || type == CU_MEMORYTYPE_HOST;
-    return place;
+    return (struct gm_place){type != 0, type == 0 || type == CU_MEMORYTYPE_HOST, device, base,
+                             bytes};
 }
 
 /* These calls are rare, and an answer from our own records cannot fail as the driver's might. */

@@ -45,7 +45,7 @@ static void flush(uint64_t grace_ns)
     uint64_t deadline = gm_now() + grace_ns;
     gm_cupti_flush(false);
     while (records_are_due() && gm_now() < deadline) {
-        gm_sleep_on(&(atomic_uint){0}, 0, GM_MILLISECOND);
+        gm_sleep(GM_MILLISECOND);
         gm_cupti_flush(false);
     }
     if (grace_ns > 0) {

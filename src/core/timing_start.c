@@ -34,8 +34,7 @@ static const char *objection(size_t free_bytes, size_t total)
 static void take_records(const struct gm_activity *records, size_t count, uint64_t dropped)
 {
     gm_core_lock();
-    for (size_t i = 0; i < count; i++)
-        gm_times_take(&records[i]);
+    gm_times_take(records, count);
     if (gm_timing_phase == GM_TIMING_ON)
         gm_copies.dropped_records += dropped;
     gm_core_unlock();

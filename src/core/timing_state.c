@@ -15,7 +15,7 @@ bool gm_cupti_turn_take(struct gm_cupti_turn *turn, uint64_t patience_ns)
     if (gm_in_cupti)
         return false;
     for (uint64_t deadline = gm_now() + patience_ns; atomic_exchange(&turn_taken, true);
-         gm_sleep_on(&(atomic_uint){0}, 0, GM_MILLISECOND)) {
+         gm_sleep(GM_MILLISECOND)) {
         if (gm_now() >= deadline)
             return false;
     }

@@ -122,13 +122,15 @@
     if (result == CUDA_SUCCESS && (out) && !gm_is_recorded(GM_KIND_GRAPH, (uintptr_t) * (out))) \
         gm_record(&(struct gm_attempt){.api = api, GM_A_GRAPH}, (uintptr_t) * (out));
 
-#define COPIES(call, in_stream, async, description)                    \
-    struct gm_copy copy;                                               \
-    gm_copy_init(&copy, api, gm_stream(in_stream, per_thread), async); \
-    gm_thread.reached_driver = true;                                   \
-    description;                                                       \
-    gm_copy_begin(&copy);                                              \
-    result = (call);                                                   \
+#define COPIES(call, in_stream, async, description)                        \
+    struct gm_copy copy;                                                   \
+    copy.is_guess = true;                                                  \
+    gm_thread.reached_driver = true;                                       \
+    do {                                                                   \
+        gm_copy_init(&copy, api, gm_stream(in_stream, per_thread), async); \
+        description;                                                       \
+    } while (gm_unlikely(!gm_copy_begin(&copy)));                          \
+    result = (call);                                                       \
     gm_copy_end(&copy, result);
 
 #endif

@@ -27,7 +27,7 @@ static inline struct gm_end gm_in_array(void)
 static inline void gm_add_linear(struct gm_copy *copy, struct gm_end to, struct gm_end from,
                                  uint64_t bytes)
 {
-    gm_copy_add(copy, (struct gm_transfer){to, from, bytes});
+    gm_copy_add(copy, &(struct gm_transfer){to, from, bytes});
 }
 
 void gm_add_2d(struct gm_copy *copy, const CUDA_MEMCPY2D *plan);

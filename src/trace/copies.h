@@ -3,6 +3,7 @@
 #define GM_TRACE_COPIES_H
 
 #include "base/activity.h"
+#include "base/compiler.h"
 #include "trace/stack.h"
 
 /* Bucket i counts copies of up to 4^(i + 2) bytes; the last takes the rest as well. */
@@ -45,9 +46,27 @@ struct gm_copies {
 
 extern struct gm_copies gm_copies;
 
-/* Finds or adds it; past GM_MOST_SITES, its overflow site. NULL if there is no memory. */
-struct gm_copy_site *gm_copy_site(const struct gm_copy_key *key);
-void gm_copy_count(struct gm_copy_site *site, uint64_t bytes, uint64_t host_ns);
+static inline struct gm_copy_site *gm_copy_site_find(const struct gm_copy_key *key)
+{
+    struct gm_copy_site *site = key->stack->copies;
+    while (site && !(site->key.api == key->api && site->key.region == key->region &&
+                     site->key.direction == key->direction && site->key.device == key->device &&
+                     site->key.pageable == key->pageable && site->key.is_async == key->is_async))
+        site = site->next_at_stack;
+    return site;
+}
+
+/* For a key that has no site. Past GM_MOST_SITES, its overflow site; NULL if there is no memory. */
+struct gm_copy_site *gm_copy_site_add(const struct gm_copy_key *key);
+
+/* `change` is 1, or -1 to take a call back. */
+static inline void gm_copy_count(struct gm_copy_site *site, uint64_t bytes, int change)
+{
+    unsigned bits = bytes <= 16 ? 4 : 64 - (unsigned)__builtin_clzll(bytes - 1);
+    site->sizes[GM_MIN((bits - 3) / 2, GM_SIZE_BUCKETS - 1U)] += change;
+    site->calls += change;
+    site->bytes += bytes * change;
+}
 
 const char *gm_direction_name(enum gm_direction direction);
 

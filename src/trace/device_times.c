@@ -12,9 +12,10 @@ enum {
 /* One part of a call. A batch's parts have consecutive tickets, and the first stands for it. */
 struct expected {
     struct gm_copy_site *site;
-    uint64_t bytes, seen_bytes, ns;
+    uint64_t bytes; /* 0 if it is not to be timed */
+    uint64_t seen_bytes, ns;
     uint8_t part_count;
-    bool confirmed, timed;
+    bool timed;
 };
 
 struct link {
@@ -57,7 +58,7 @@ static struct expected *find(uint64_t ticket)
 /* The device takes no part in a copy between host buffers, so it may never tell of one. */
 static bool is_due(const struct expected *part, uint64_t ticket)
 {
-    return part->confirmed && !part->timed && part->bytes > 0 && ticket > times.given_up &&
+    return !part->timed && part->bytes > 0 && ticket > times.given_up &&
            part->site->key.direction != GM_H_TO_H;
 }
 
@@ -70,15 +71,16 @@ uint64_t gm_times_expect(const struct gm_copy_part *parts, unsigned count)
         *part = (struct expected){.site = parts[i].site,
                                   .bytes = parts[i].site ? parts[i].bytes : 0,
                                   .part_count = i == 0 ? count : 0};
+        times.due += is_due(part, ticket);
     }
     return times.last_ticket - count + 1;
 }
 
 /* A call's time counts only once all its bytes are accounted for: a part of it would make the copy
  * look faster than it was. */
-static void credit(struct expected *part, uint64_t ticket)
+static GM_ALWAYS_INLINE void credit(struct expected *part, uint64_t ticket)
 {
-    if (!part->confirmed || part->bytes == 0 || part->seen_bytes < part->bytes)
+    if (part->bytes == 0 || part->seen_bytes < part->bytes)
         return;
     times.due -= is_due(part, ticket);
     if (!part->timed) {
@@ -91,13 +93,14 @@ static void credit(struct expected *part, uint64_t ticket)
     part->ns = 0;
 }
 
-void gm_times_confirm(uint64_t ticket, unsigned count)
+bool gm_times_cancel(uint64_t ticket)
 {
-    for (struct expected *part; count > 0 && (part = find(ticket)); count--, ticket++) {
-        part->confirmed = true;
-        times.due += is_due(part, ticket);
-        credit(part, ticket);
-    }
+    struct expected *part = find(ticket);
+    if (!part)
+        return true;
+    times.due -= is_due(part, ticket);
+    part->bytes = 0;
+    return !part->timed;
 }
 
 static bool matches(const struct expected *part, const struct gm_activity *record)
@@ -108,7 +111,7 @@ static bool matches(const struct expected *part, const struct gm_activity *recor
 
 /* A call of one part takes all its records, whatever route they name: the driver may send a peer
  * copy through the host, in two legs. */
-static void add_transfer(uint64_t first, const struct gm_activity *record)
+static GM_ALWAYS_INLINE void add_transfer(uint64_t first, const struct gm_activity *record)
 {
     const struct expected *call = find(first);
     for (uint64_t ticket = first; call && ticket < first + call->part_count; ticket++) {
@@ -141,10 +144,8 @@ static void release_early(struct link *link)
     }
 }
 
-void gm_times_take(const struct gm_activity *record)
+static void take(const struct gm_activity *record)
 {
-    if (!times.tables)
-        return;
     struct link *link = &times.tables->links[record->correlation % LINKS];
     if (link->correlation != record->correlation)
         *link = (struct link){.correlation = record->correlation};
@@ -156,6 +157,12 @@ void gm_times_take(const struct gm_activity *record)
     } else {
         hold_early(link, record);
     }
+}
+
+void gm_times_take(const struct gm_activity *records, size_t count)
+{
+    for (size_t i = 0; times.tables && i < count; i++)
+        take(&records[i]);
 }
 
 bool gm_times_are_due(void)

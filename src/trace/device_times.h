@@ -16,10 +16,11 @@ bool gm_times_prepare(void);
 
 /* Before a call. Returns its ticket, never 0. */
 uint64_t gm_times_expect(const struct gm_copy_part *parts, unsigned count);
-/* After it has succeeded and been counted. */
-void gm_times_confirm(uint64_t ticket, unsigned count);
+/* After it has failed, for each part; their tickets are consecutive. False if the part has a time
+ * already. */
+bool gm_times_cancel(uint64_t ticket);
 
-void gm_times_take(const struct gm_activity *record);
+void gm_times_take(const struct gm_activity *records, size_t count);
 
 /* Whether records are still due for calls made since the last gm_times_give_up. Late ones count
  * even so. */

@@ -1,17 +1,19 @@
-/* Prints the nanoseconds of a copy, and of an allocation with its free, from the same depth. */
+/* Prints the nanoseconds of a copy, and of an allocation with its free, from the same depth; then
+ * those that the libcupti named by the argument takes for itself over a copy's records. */
 #include "base/clock.h"
 #include "base/compiler.h"
 #include "bench/stacks.h"
 #include "expect.h"
 
 #include <cuda.h>
+#include <dlfcn.h>
 #include <execinfo.h>
 
 enum {
     FRAMES = 16,
     BYTES = 4096,
-    CALLS = 20000,
-    ROUNDS = 100
+    CALLS = 4000,
+    ROUNDS = 1000
 };
 
 static void copy(void *device)
@@ -31,21 +33,34 @@ static void allocate_and_free(void *unused)
     }
 }
 
-int main(void)
+static void (*exercise_cupti)(int copies);
+
+static void use_cupti_alone(void *unused)
 {
-    bench_task *tasks[] = {copy, allocate_and_free};
-    uint64_t best[] = {UINT64_MAX, UINT64_MAX};
+    (void)unused;
+    exercise_cupti(CALLS);
+}
+
+int main(int argc, char **argv)
+{
+    EXPECT_EQ(argc, 2);
+    /* A copy of its own, apart from the shim's. */
+    exercise_cupti = dlsym(dlmopen(LM_ID_NEWLM, argv[1], RTLD_NOW), "exercise");
+    EXPECT(exercise_cupti);
+    bench_task *tasks[] = {copy, allocate_and_free, use_cupti_alone};
+    uint64_t best[] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
     void *frames[FRAMES];
     int depth = FRAMES - 2 - backtrace(frames, FRAMES);
     CUdeviceptr device;
     OK(cuMemAlloc(&device, BYTES));
-    /* They take turns, so that a busy spell on the machine touches both. */
-    for (int turn = 0; turn < 2 * ROUNDS; turn++) {
+    /* They take turns, so that a busy spell on the machine touches them all. */
+    for (int turn = 0; turn < 3 * ROUNDS; turn++) {
         uint64_t began = gm_now();
-        call_from(0, depth, tasks[turn % 2], &device);
+        call_from(0, depth, tasks[turn % 3], &device);
         uint64_t took = gm_now() - began;
-        best[turn % 2] = GM_MIN(best[turn % 2], took);
+        best[turn % 3] = GM_MIN(best[turn % 3], took);
     }
-    printf("%f %f\n", (double)best[0] / CALLS, (double)best[1] / CALLS);
+    for (int i = 0; i < 3; i++)
+        printf("%f\n", (double)best[i] / CALLS);
     return 0;
 }

@@ -67,6 +67,34 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *start, size_t valid, CUpti_Activ
     return next < start + valid ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 
+static void lend(uint8_t **out, size_t *bytes, size_t *most_records)
+{
+    static _Alignas(8) uint8_t only_buffer[64 << 10];
+    *out = only_buffer;
+    *bytes = sizeof only_buffer;
+    *most_records = 0;
+}
+
+static void walk(CUcontext context, uint32_t stream, uint8_t *start, size_t bytes, size_t valid)
+{
+    (void)context;
+    (void)stream;
+    (void)bytes;
+    for (CUpti_Activity *record = NULL; !cuptiActivityGetNextRecord(start, valid, &record);) {
+    }
+}
+
+/* Makes the calls that any client would, and does nothing with the records. */
+void exercise(int copies);
+void exercise(int copies)
+{
+    cuptiActivityRegisterCallbacks(lend, walk);
+    for (int i = 0; i < copies; i++) {
+        cuptiActivityPushExternalCorrelationId(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM2, 1);
+        cuptiActivityPopExternalCorrelationId(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM2, NULL);
+    }
+}
+
 static int succeed(void)
 {
     return CUPTI_SUCCESS;

@@ -42,7 +42,7 @@ COPY_BENCH_FILES = tests/bench/copy_cost tests/bench/libfree_cupti.so
 EXTRA_PROGRAMS += $(COPY_BENCH_FILES)
 CLEANFILES += $(COPY_BENCH_FILES)
 EXTRA_DIST += tests/bench/copy_cost.py
-tests_bench_copy_cost_LDADD = $(FREE_DRIVER)
+tests_bench_copy_cost_LDADD = $(FREE_DRIVER) -ldl
 tests_bench_libfree_cupti_so_SOURCES = tests/bench/free_cupti.c
 tests_bench_libfree_cupti_so_LDFLAGS = $(SHARED)
 

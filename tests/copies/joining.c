@@ -60,11 +60,10 @@ static void make_call(uint32_t correlation)
             site->device_ns += ns;
         }
     }
-    /* A record can come before the call has even returned. */
+    for (unsigned i = 0; !succeeds && i < count; i++)
+        EXPECT(gm_times_cancel(ticket + i));
     while (record_count > 0 && below(3) == 0)
-        gm_times_take(&records[--record_count]);
-    if (succeeds)
-        gm_times_confirm(ticket, count);
+        gm_times_take(&records[--record_count], 1);
 }
 
 int main(void)
@@ -80,7 +79,7 @@ int main(void)
             make_call(correlation += 1 + below(8));
         while (record_count > 0) {
             struct gm_activity *chosen = &records[below(record_count)];
-            gm_times_take(chosen);
+            gm_times_take(chosen, 1);
             *chosen = records[--record_count];
         }
         for (unsigned i = 0; i < SITES; i++) {

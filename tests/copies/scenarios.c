@@ -66,6 +66,13 @@ static void sizes(void)
     OK(cuMemcpyDtoH(pageable, device, 5));
 }
 
+static void busy_then_slow(void)
+{
+    begin();
+    for (volatile int i = 0; i <= 70000; i++)
+        upload(i < 70000 ? 1 : BUFFER);
+}
+
 static void failing(void)
 {
     begin();
@@ -96,14 +103,17 @@ static void captured(void)
 
 static void peers(void)
 {
-    CUcontext there = use_device(1);
+    /* The second context comes only after the first has been seen to be alone. */
+    one();
+    upload(2000);
+    use_device(1);
     CUdeviceptr to = allocated(1001), managed;
     CUcontext here = use_device(0);
     CUdeviceptr from = allocated(1002), local = allocated(1003), pooled;
     OK(cuMemAllocManaged(&managed, 1004, CU_MEM_ATTACH_GLOBAL));
     OK(cuMemAllocAsync(&pooled, 1005, NULL));
-    OK(cuMemcpyDtoD(local, from, 10));
-    OK(cuMemcpyPeer(to + 100, there, from + 200, here, 20));
+    OK(cuMemcpyDtoD(to + 100, from + 200, 10));
+    OK(cuMemcpyPeer(local, here, from, here, 20));
     OK(cuMemcpy(to, managed + 1, 30));
     OK(cuMemcpy(to, pooled + 1, 40));
 }
@@ -378,8 +388,8 @@ static void forks(void)
     upload(2000);
 }
 
-SCENARIO_MAIN(SCENARIO(one), SCENARIO(sizes), SCENARIO(failing), SCENARIO(captured),
-              SCENARIO(peers), SCENARIO(wasteful), SCENARIO(loads_late),
+SCENARIO_MAIN(SCENARIO(one), SCENARIO(sizes), SCENARIO(busy_then_slow), SCENARIO(failing),
+              SCENARIO(captured), SCENARIO(peers), SCENARIO(wasteful), SCENARIO(loads_late),
               SCENARIO(first_copy_beside_a_capture), SCENARIO(nearly_full), SCENARIO(probes),
               SCENARIO(with_cupti_thread), SCENARIO(many), SCENARIO(some), SCENARIO(long_queue),
               SCENARIO(threads), SCENARIO(works_on), SCENARIO(sleeps), SCENARIO(in_flight_at_exit),

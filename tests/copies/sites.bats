@@ -23,6 +23,11 @@ load copies
     same "$(report '.copies[0] | [.device_ns, .host_ns >= 30000000]')" "[30001000,true]"
 }
 
+@test "a busy site, which gets a coarser clock, still gathers host time" {
+    scenario busy_then_slow GPUSIM_CLOCK=real GPUSIM_COPY_NS=0 GPUSIM_PINNED_MB_PER_S=10
+    same "$(report '.copies | map([.calls, .host_ns > 400000000])')" "[[70001,true]]"
+}
+
 @test "a copy that fails keeps its error and is not counted" {
     scenario failing
     same "$(timed)" "[[1000,1]]"
@@ -36,8 +41,9 @@ load copies
 
 @test "a peer copy makes the sites of both its blocks cross-device, and no other" {
     scenario peers
-    same "$(report '[.sites[] | select(.class == "cross-device") | .allocated_bytes] | sort')" \
+    same "$(report '[.sites[] | select(.class == "cross-device" and .kind != "pinned") | .allocated_bytes] | sort')" \
         "[1001,1002,1004,1005]"
+    same "$(report '[.copies[] | select(.direction == "PtoP") | .bytes] | sort')" "[10,30,40]"
 }
 
 @test "the viewer lists the sites by time, and advises on each sort of waste" {
