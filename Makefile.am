@@ -32,7 +32,7 @@ CLEANFILES =
 EXTRA_PROGRAMS =
 SLOW_TESTS =
 TESTS =
-EXTRA_DIST = LICENSE docs tests/helpers.bash tests/expect.h $(TESTS) $(SLOW_TESTS)
+EXTRA_DIST = LICENSE README.md docs tests/helpers.bash tests/expect.h $(TESTS) $(SLOW_TESTS)
 
 include src/Makefile.inc
 include src/api/Makefile.inc

@@ -21,6 +21,13 @@ setup() {
     enter_test_folder
 }
 
+# Holds every report that the library left in the test's folder to the schema.
+teardown() {
+    local written
+    mapfile -t written < <(grep -rlsx --include='*.json' '"format": "gpumem-report",' "$BATS_TEST_TMPDIR")
+    ((${#written[@]} == 0)) || python3 -S "$SOURCE/tests/viewer/validate" "${written[@]}"
+}
+
 # plain [VAR=VALUE...] COMMAND...: on the simulator, without the shim. A hang becomes status 124.
 plain() {
     timeout -k 5 "${TIME_LIMIT:-60}" env LD_LIBRARY_PATH="$SIM" "$@"

@@ -1,4 +1,4 @@
-TESTS += tests/main-job/main-job.bats tests/main-job/settings.bats
+TESTS += tests/main-job/main-job.bats tests/main-job/settings.bats tests/main-job/manual.bats
 EXTRA_DIST += tests/main-job/containers.cu
 
 check_PROGRAMS += tests/main-job/training tests/main-job/driver_calls \
