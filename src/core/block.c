@@ -8,8 +8,9 @@ static void drop_stale(struct gm_block *block)
         gm_block_remove(&gm_pool.blocks, block);
         return;
     }
+    /* A context's end gives its addresses to other threads before its own hook has settled. */
     if (block->state == GM_BLOCK_LIVE)
-        gm_block_take_back(block, block->kind, true);
+        gm_block_take_back(block, block->kind, !(block->context && block->context->ending));
     else
         gm_cache_remove(block->cache, block);
     gm_block_close(block);

@@ -24,6 +24,7 @@ struct gm_context {
     unsigned peers;      /* contexts that may use its device memory */
     unsigned attachments;
     bool ending; /* a call that may end it is under way, so its handle is not ours to use */
+    bool doomed; /* that call is its own destroy, so its handle may already be another's */
     bool ended, faulted;
     void *green; /* its CUgreenCtx */
     struct gm_site *made_at;

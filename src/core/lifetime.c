@@ -21,12 +21,20 @@ static bool shares_primary(const struct gm_context *context, int device)
     return context->device == device && context->origin != GM_CONTEXT_CREATED;
 }
 
+static void end_context(struct gm_context *context)
+{
+    if (context->origin == GM_CONTEXT_GREEN)
+        gm_context_end_green(context);
+    else
+        gm_context_end(context);
+}
+
 void gm_context_made(const char *api, CUcontext handle, int device, enum gm_origin origin)
 {
     gm_core_lock();
     struct gm_context *old = gm_context_find(handle);
     if (old && origin == GM_CONTEXT_CREATED)
-        gm_context_end(old); /* it was destroyed where no hook saw it */
+        end_context(old); /* destroyed where no hook saw it, or by one that has yet to settle */
     struct gm_context *context = gm_context_add(handle, device, origin);
     bool is_new = context && !context->made_at;
     if (context && origin == GM_CONTEXT_PRIMARY)
@@ -55,11 +63,16 @@ void gm_green_context_made(void *green, int device)
     CUcontext handle;
     bool known = GM_CALL(CtxFromGreenCtx, &handle, green) == CUDA_SUCCESS;
     gm_core_lock();
+    struct gm_context *old = known ? gm_context_find(handle) : NULL;
+    if (old && old->doomed)
+        end_context(old);
     struct gm_context *context = known ? gm_context_add(handle, device, GM_CONTEXT_GREEN) : NULL;
-    if (context)
+    if (context) {
         context->green = green;
-    else
+        primaries[device].retains++;
+    } else {
         gm_core.pooling = false; /* we would not hear of its end */
+    }
     gm_core_unlock();
 }
 
@@ -109,12 +122,13 @@ void gm_primary_may_end(int device, bool resets)
         return;
     gm_primary_lock(device);
     gm_core_lock();
-    /* A release that cannot be the last must not wait. */
+    /* A release that cannot be the last must not wait. The count decides nothing else. */
     primaries[device].retains -= !resets && primaries[device].retains > 0;
+    bool may_be_last = resets || primaries[device].retains == 0;
     struct gm_context *primary = gm_primary_of(device);
-    if (primary && (resets || primaries[device].retains == 0))
+    if (primary && may_be_last)
         gm_release_parked(primary);
-    while (mark_primary(device, true))
+    while (mark_primary(device, true) && may_be_last)
         gm_core_pause();
     gm_core_unlock();
 }
@@ -173,7 +187,7 @@ struct gm_context *gm_context_may_end(CUcontext handle)
     gm_context_hold(context);
     if (context) {
         gm_release_parked(context);
-        context->ending = true;
+        context->ending = context->doomed = true;
     }
     while (context && context->pins > 0)
         gm_core_pause();
@@ -186,6 +200,7 @@ void gm_context_settle(struct gm_context *context, CUresult result, bool detache
     if (!context)
         return;
     gm_core_lock();
+    context->doomed = false;
     context->ending = context->origin != GM_CONTEXT_CREATED && primaries[context->device].ending;
     if (result == CUDA_SUCCESS && detached && context->attachments > 0)
         context->attachments--;
@@ -203,11 +218,14 @@ static struct gm_context *find_green(const void *green)
     return context;
 }
 
-uint64_t gm_green_may_end(void *green)
+struct gm_green_ending gm_green_may_end(void *green)
 {
     uint64_t devices = 0;
     gm_core_lock();
     struct gm_context *known = find_green(green);
+    gm_context_hold(known);
+    if (known)
+        known->doomed = true;
     for (struct gm_context *context = gm_core.contexts; context; context = context->next) {
         if (!known || context == known)
             devices |= UINT64_C(1) << context->device;
@@ -217,18 +235,24 @@ uint64_t gm_green_may_end(void *green)
         if (devices >> device & 1)
             gm_primary_may_end(device, false);
     }
-    return devices;
+    gm_core_lock();
+    while (known && known->pins > 0)
+        gm_core_pause();
+    gm_core_unlock();
+    return (struct gm_green_ending){known, devices};
 }
 
-void gm_green_settle(void *green, uint64_t devices, CUresult result)
+void gm_green_settle(struct gm_green_ending ending, CUresult result)
 {
     gm_core_lock();
-    struct gm_context *context = find_green(green);
-    if (context && result == CUDA_SUCCESS)
-        gm_context_end_green(context);
+    if (ending.context && result == CUDA_SUCCESS)
+        gm_context_end_green(ending.context);
+    else if (ending.context)
+        ending.context->doomed = false;
+    gm_context_drop(ending.context);
     gm_core_unlock();
     for (int device = 0; device < GM_MOST_DEVICES; device++) {
-        if (devices >> device & 1)
+        if (ending.devices >> device & 1)
             gm_primary_settle(device, false);
     }
 }

@@ -26,10 +26,14 @@ int gm_device_if_primary(CUcontext handle);
 struct gm_context *gm_context_may_end(CUcontext handle);
 void gm_context_settle(struct gm_context *context, CUresult result, bool detached);
 
-/* Around the end of a green context, which releases its device's primary. The first returns the
- * devices concerned, a bit each. */
-uint64_t gm_green_may_end(void *green);
-void gm_green_settle(void *green, uint64_t devices, CUresult result);
+struct gm_green_ending {
+    struct gm_context *context;
+    uint64_t devices; /* a bit for each whose primary it may release */
+};
+
+/* Around the end of a green context, which releases its device's primary. */
+struct gm_green_ending gm_green_may_end(void *green);
+void gm_green_settle(struct gm_green_ending ending, CUresult result);
 
 /* The current context may now, or may no longer, use `owner`'s memory. */
 void gm_peer_access(CUcontext owner, bool enabled);

@@ -104,11 +104,11 @@
         ENDS_CONTEXT(call, handle, true)       \
     }
 
-#define ENDS_GREEN(call, green)                 \
-    gm_timing_context_may_end(true);            \
-    uint64_t devices = gm_green_may_end(green); \
-    result = (call);                            \
-    gm_green_settle(green, devices, result);
+#define ENDS_GREEN(call, green)                              \
+    gm_timing_context_may_end(true);                         \
+    struct gm_green_ending ending = gm_green_may_end(green); \
+    result = (call);                                         \
+    gm_green_settle(ending, result);
 
 #define BEGINS_CAPTURE(call, stream) \
     gm_capture_may_begin();          \
