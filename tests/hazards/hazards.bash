@@ -4,6 +4,8 @@
 load ../helpers
 
 HAZARDS=$BUILD/tests/hazards
+# The sanitizer checks put their runtime and their own build of the library here.
+SHIM=${HAZARD_PRELOAD:-$SHIM}
 TIME_LIMIT=${TIME_LIMIT:-20}
 # The newest driver that lacks cuCtxRecordEvent.
 OLD_DRIVER=GPUSIM_DRIVER=12.4

@@ -29,6 +29,17 @@ PROGRAM=$HAZARDS/threads
     same "$(report '.totals | [.allocations, .frees]')" '[4,3]'
 }
 
+@test "another thread may be given a context's handle the moment it is destroyed" {
+    without_shim a_handle_comes_back_during_its_destroy
+    with_report a_handle_comes_back_during_its_destroy
+    same "$(report '[.totals.allocations, .totals.frees, ([.sites[].swept_blocks] | add)]')" '[4,3,1]'
+}
+
+@test "a release that is not the last does not wait for another thread's blocked free" {
+    both GPUSIM_FREE_WAITS=peers GPUMEM_CACHE_LIMIT=0 \
+        a_release_that_is_not_the_last_beside_a_blocked_free
+}
+
 @test "a call that comes back into the library from inside the driver passes through" {
     both a_call_from_inside_the_driver
 }

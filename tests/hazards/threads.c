@@ -44,6 +44,56 @@ static void running_out_beside_a_blocked_release(void)
     join(freer);
 }
 
+static void a_release_that_is_not_the_last_beside_a_blocked_free(void)
+{
+    struct task *freer = block_a_real_free();
+    use_device(0);
+    OK(cuDevicePrimaryCtxRelease(0));
+    launch_partner();
+    join(freer);
+}
+
+static CUcontext heir;
+
+static void *green_context_on(CUdevice device, CUcontext *as_context)
+{
+    void *green;
+    OK(CALL("cuGreenCtxCreate", &green, &green, device, 1));
+    OK(CALL("cuCtxFromGreenCtx", as_context, green));
+    return green;
+}
+
+static void allocate_in_a_new_context(void)
+{
+    heir = created_context(0);
+    successor = allocated(LARGE);
+}
+
+static void take_the_handle_in_another_thread(void)
+{
+    OK(cuCtxSetCurrent(NULL));
+    join(start(allocate_in_a_new_context));
+}
+
+/* The first block is swept away. The second outlives its green context, and is freed. */
+static void a_handle_comes_back_during_its_destroy(void)
+{
+    use_device(0);
+    for (int round = 0; round < 2; round++) {
+        CUcontext context = round == 0 ? created_context(0) : NULL;
+        void *green = round == 0 ? NULL : green_context_on(0, &context);
+        OK(cuCtxSetCurrent(context));
+        block = allocated(LARGE);
+        AFTER_DRIVER_CALL("cuCtxDestroy_v2 cuGreenCtxDestroy", take_the_handle_in_another_thread);
+        OK(green ? CALL("cuGreenCtxDestroy", green) : cuCtxDestroy(context));
+        EXPECT(heir == context);
+        OK(cuCtxSetCurrent(heir));
+        OK(cuMemFree(successor));
+        EXPECT_KEPT(successor);
+    }
+    free_the_block();
+}
+
 static void allocate_the_successor(void)
 {
     successor = allocated(LARGE);
@@ -166,5 +216,7 @@ static void allocations_beside_a_loader_that_allocates(void)
 SCENARIO_MAIN(SCENARIO(a_hit_beside_a_blocked_free), SCENARIO(running_out_beside_a_blocked_release),
               SCENARIO(an_address_comes_back_during_its_free),
               SCENARIO(a_call_from_inside_the_driver),
+              SCENARIO(a_handle_comes_back_during_its_destroy),
+              SCENARIO(a_release_that_is_not_the_last_beside_a_blocked_free),
               SCENARIO(another_thread_runs_during_every_driver_call),
               SCENARIO(allocations_beside_a_loader_that_allocates))

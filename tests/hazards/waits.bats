@@ -70,6 +70,10 @@ PROGRAM=$HAZARDS/waits
     both "$OLD_DRIVER" allocations_beside_a_collective
 }
 
+@test "destroying a green context does not wait for the primary one's kernels" {
+    both a_green_context_ends_beside_a_collective
+}
+
 @test "a program can exit while a kernel that never ends is running" {
     both an_exit_beside_a_persistent_kernel
 }

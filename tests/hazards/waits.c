@@ -244,6 +244,20 @@ static void allocations_beside_a_collective(void)
     EXPECT_EQ(gpusim_stats().device.live_bytes / MiB, 2 * LARGE / MiB);
 }
 
+static void a_green_context_ends_beside_a_collective(void)
+{
+    use_device(0);
+    CUstream own = independent_stream();
+    void *green;
+    OK(CALL("cuGreenCtxCreate", &green, &green, 0, 1));
+    block = allocated(SMALL);
+    launch_collective(stream_on_other_device(true));
+    free_here();
+    launch_collective(own);
+    OK(CALL("cuGreenCtxDestroy", green));
+    launch_partner();
+}
+
 static void an_exit_beside_a_persistent_kernel(void)
 {
     use_device(0);
@@ -283,6 +297,7 @@ SCENARIO_MAIN(SCENARIO(a_free_waits_for_the_owner), SCENARIO(a_free_waits_after_
               SCENARIO(a_deferred_free_returns_at_once),
               SCENARIO(deferred_blocks_are_drained_before_failing),
               SCENARIO(allocations_beside_a_collective),
+              SCENARIO(a_green_context_ends_beside_a_collective),
               SCENARIO(an_exit_beside_a_persistent_kernel),
               SCENARIO(a_hopeless_allocation_beside_a_collective),
               SCENARIO(an_allocation_that_needs_the_cache_beside_a_collective))
