@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-/* The driver is asked this rarely at most, and for no more than 2% of the time. */
+/* The driver is asked this rarely at most, and for no more than 0.5% of the time. */
 #define SAMPLE_INTERVAL_NS (10 * GM_MILLISECOND)
 enum {
-    SAMPLE_DUTY = 50
+    SAMPLE_DUTY = 200
 };
 
 static void set_total(int index, uint64_t total)
