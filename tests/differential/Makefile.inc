@@ -16,3 +16,7 @@ tests_differential_random_program_SOURCES = \
     tests/differential/program/sharing.c \
     tests/differential/program/transcript.c \
     tests/differential/program/work.c
+
+check_PROGRAMS += tests/differential/libfailing-heap.so
+tests_differential_libfailing_heap_so_SOURCES = tests/differential/failing_heap.c
+tests_differential_libfailing_heap_so_LDFLAGS = $(SHARED)

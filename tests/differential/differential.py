@@ -55,8 +55,7 @@ def main():
                 total += check_seed(tools, seed, options.steps, Path(folder))
             except programs.Mismatch as mismatch:
                 failures += 1
-                replay = programs.replay_hint(f"--first={seed}", "--programs=1")
-                print(f"seed {seed} failed: {mismatch}\nreplay: {replay}\n", flush=True)
+                programs.print_failure(seed, mismatch)
             progress = (
                 (failures, options.failures),
                 (total["calls"], options.calls),

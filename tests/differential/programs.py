@@ -102,7 +102,8 @@ def choose_shim(pick, case, tight):
     case.shim = {f"GPUMEM_{name}": value for name, value in settings.items()}
 
 
-def case_for(seed, steps, on_simulator):
+def case_for(seed, steps, on_simulator, repeatable=False):
+    """A repeatable case has no threads that run at once, the shim's included."""
     generator = random.Random(seed)
 
     def pick(*choices):
@@ -110,11 +111,14 @@ def case_for(seed, steps, on_simulator):
         return choices[int(generator.random() * len(choices))]
 
     tight, racing = pick(True, True, False, False, False), pick(True, *[False] * 5)
+    racing &= not repeatable
     case = Case([f"--seed={seed}", f"--steps={steps}"])
     case.arguments += ["--tight"] * tight + ["--racing"] * racing
     if on_simulator:
         choose_driver(pick, case, tight, racing)
     choose_shim(pick, case, tight)
+    if repeatable:
+        case.shim.update(GPUMEM_SNAPSHOT="off", GPUMEM_IDLE_TIMER="off", GPUMEM_CUPTI="off")
     return case
 
 
@@ -241,6 +245,6 @@ def compare_report(shimmed, path):
     return Counter({key: report["pool"][key] for key in ("hits", "trims")})
 
 
-def replay_hint(*options):
-    """The present command, narrowed by options that override its own."""
-    return shlex.join([sys.executable, *sys.argv, *options])
+def print_failure(seed, mismatch):
+    replay = shlex.join([*sys.argv, f"--first={seed}", "--programs=1"])
+    print(f"seed {seed} failed: {mismatch}\nreplay: python3 {replay}\n", flush=True)

@@ -131,8 +131,11 @@ static void *run_world(void *own)
     world = own;
     choose_sizes();
     open_contexts();
-    for (uint64_t step = 0; step < plan.steps; step++)
+    for (uint64_t step = 0; step < plan.steps; step++) {
+        if (plan.halfway && step == plan.steps / 2)
+            OK(system(plan.halfway));
         on_any_thread(take_step);
+    }
     while (any_capture())
         on_any_thread(end_capture_step);
     on_any_thread(finish);
@@ -205,7 +208,8 @@ static void read_arguments(int argc, char **argv)
                                             {"free-waits", required_argument, NULL, 'w'},
                                             {"pinned-free-waits", required_argument, NULL, 'p'},
                                             {"deferred", no_argument, NULL, 'd'},
-                                            {"note-free", no_argument, NULL, 'f'},
+                                            {"halfway", required_argument, NULL, 'h'},
+{"note-free", no_argument, NULL, 'f'},
                                             {"fail-call", required_argument, NULL, 'c'},
                                             {"fail-driver-call", required_argument, NULL, 'C'},
                                             {"failure-code", required_argument, NULL, 'e'},
@@ -227,6 +231,8 @@ static void read_arguments(int argc, char **argv)
                 !strcmp(text, "none")    ? NOBODY
                 : !strcmp(text, "owner") ? OWNER
                                          : OTHERS_TOO;
+        if (option == 'h')
+            plan.halfway = text;
         plan.simulator |= option == 'S';
         plan.tight |= option == 't';
         plan.racing |= option == 'r';

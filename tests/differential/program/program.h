@@ -72,6 +72,7 @@ extern struct plan {
     bool racing;      /* its threads run at once, each with a world of its own */
     bool notes_free;  /* each line ends with a tab and the device's free bytes */
     uint64_t failing_call, failing_driver_call, failure_code;
+    const char *halfway; /* a shell command to run then */
     enum route route;
     unsigned threads;
     int devices;
