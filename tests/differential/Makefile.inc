@@ -1,5 +1,10 @@
 # Random programs with and without the shim, injected faults and sanitizers (docs/testing.md).
-EXTRA_DIST += tests/differential/program/.clang-format
+TESTS += tests/differential/differential.bats tests/differential/destination.bats
+SLOW_TESTS += tests/differential/many-faults.bats
+EXTRA_DIST += \
+    tests/differential/differential.py tests/differential/faults.py tests/differential/programs.py \
+    tests/differential/fuzz_options.c tests/differential/fuzz_options.dict \
+    tests/differential/program/.clang-format tests/differential/sanitize
 
 check_PROGRAMS += tests/differential/random-program
 tests_differential_random_program_SOURCES = \
@@ -20,3 +25,20 @@ tests_differential_random_program_SOURCES = \
 check_PROGRAMS += tests/differential/libfailing-heap.so
 tests_differential_libfailing_heap_so_SOURCES = tests/differential/failing_heap.c
 tests_differential_libfailing_heap_so_LDFLAGS = $(SHARED)
+
+DIFFERENTIAL = libgpumem.so $(SIM_DRIVER_LIBS) tests/differential/random-program
+SANITIZER_CHECKS = check-address check-thread check-fuzz
+.PHONY: soak check-sanitizers $(SANITIZER_CHECKS) clean-sanitized
+
+soak: $(DIFFERENTIAL)
+	python3 $(srcdir)/tests/differential/differential.py --build=. --first=100000 --steps=1000 \
+	    --calls=1000000 $(SOAK_OPTIONS)
+
+check-sanitizers: $(SANITIZER_CHECKS)
+$(SANITIZER_CHECKS): $(SIM_DRIVER_LIBS)
+	+@UNIT_PROGRAMS='$(filter tests/unit/%,$(check_PROGRAMS)) tests/stacks/capture tests/stacks/describe' \
+	    $(srcdir)/tests/differential/sanitize $(@:check-%=%) --with-cuda='$(CUDA_HOME)'
+
+clean-local: clean-sanitized
+clean-sanitized:
+	rm -rf sanitized

@@ -3,6 +3,7 @@
 
 load ../helpers
 
+# With this seed the simulator makes no file of its own, which a limit on sizes would hit.
 PROGRAM=("$BUILD/tests/differential/random-program" --simulator --seed=2 --steps=40)
 
 AWAIT_SNAPSHOT='until test -e out/report.json; do sleep 0.01; done'

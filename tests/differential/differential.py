@@ -6,21 +6,19 @@ import itertools
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, deque
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.dont_write_bytecode = True
 import programs  # noqa: E402
 
 
-def check_seed(tools, seed, steps, folder):
-    case = programs.case_for(seed, steps, tools.simulator is not None)
-    report = folder / "report.json"
-    report.unlink(missing_ok=True)
+def compare(tools, case, folder):
     plain = programs.run_plain(tools, case, folder)
     shimmed = programs.run_shimmed(tools, case, folder)
     parted_at = programs.compare_transcripts(tools, case, plain, shimmed)
-    figures = programs.compare_report(shimmed, report)
+    figures = programs.compare_report(shimmed, folder / "report.json")
     if "own call" in shimmed.stderr:
         raise programs.Mismatch(f"{shimmed.stderr}{shimmed.command}")
     calls = [line for line in shimmed.lines[:parted_at] if line.startswith("cu")]
@@ -34,6 +32,28 @@ def check_seed(tools, seed, steps, folder):
     return figures
 
 
+def check_seed(tools, options, seed):
+    """Returns its figures, or the mismatch."""
+    case = programs.case_for(seed, options.steps, not options.gpu, options.racing)
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return compare(tools, case, Path(folder))
+        except programs.Mismatch as mismatch:
+            return mismatch
+
+
+def outcomes(options):
+    """Yields each seed with its future outcome, in order, while the next few are under way."""
+    tools = programs.tools_from(options)
+    under_way = deque()
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for seed in itertools.islice(itertools.count(options.first), options.programs):
+            under_way.append((seed, pool.submit(check_seed, tools, options, seed)))
+            if len(under_way) == 2 * options.jobs:
+                yield under_way.popleft()
+        yield from under_way
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     programs.add_tool_options(parser)
@@ -43,26 +63,27 @@ def main():
     parser.add_argument("--seconds", type=float, help="or this long")
     parser.add_argument("--steps", type=int, default=80, help="in each thread of a program")
     parser.add_argument("--failures", type=int, default=3, help="stop after this many")
+    parser.add_argument("--racing", action="store_true", default=None, help="in every program")
+    parser.add_argument("--jobs", type=int, default=1, help="programs at once; 1 on a GPU")
     options = parser.parse_args()
     if not (options.programs or options.calls or options.seconds):
         parser.error("one of --programs, --calls and --seconds is needed")
-    tools = programs.tools_from(options)
 
     total, failures, began = Counter(), 0, time.monotonic()
-    with tempfile.TemporaryDirectory() as folder:
-        for seed in itertools.islice(itertools.count(options.first), options.programs):
-            try:
-                total += check_seed(tools, seed, options.steps, Path(folder))
-            except programs.Mismatch as mismatch:
-                failures += 1
-                programs.print_failure(seed, mismatch)
-            progress = (
-                (failures, options.failures),
-                (total["calls"], options.calls),
-                (time.monotonic() - began, options.seconds),
-            )
-            if any(limit and reached >= limit for reached, limit in progress):
-                break
+    for seed, future in outcomes(options):
+        outcome = future.result()
+        if isinstance(outcome, programs.Mismatch):
+            failures += 1
+            programs.print_failure(seed, outcome)
+        else:
+            total += outcome
+        progress = (
+            (failures, options.failures),
+            (total["calls"], options.calls),
+            (time.monotonic() - began, options.seconds),
+        )
+        if any(limit and reached >= limit for reached, limit in progress):
+            break
     print(
         f"{total['programs']} programs agree and {failures} do not: {total['calls']} calls,"
         f" of which {total['failed_calls']} failed alike ({total['out_of_memory']} out of memory);"

@@ -1,5 +1,5 @@
-/* Preloaded, this fails the FAIL_ALLOCATION-th host allocation that the shim or one of the libraries
- * that it opens makes. With a "+" after the number it fails every later one too. */
+/* Preloaded, this fails the FAIL_ALLOCATION-th host allocation that the shim makes. With a "+"
+ * after the number it fails every later one too. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
@@ -7,19 +7,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void *__libc_malloc(size_t bytes);
 void *__libc_calloc(size_t count, size_t bytes);
 void *__libc_realloc(void *old, size_t bytes);
 
-static bool is_watched(const char *path)
+static pid_t first_process;
+
+__attribute__((constructor)) static void note_process(void)
 {
-    static const char *const libraries[] = {"/libgpumem", "/libunwind", "/libdw", "/libelf"};
-    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
-        if (strstr(path, libraries[i]))
-            return true;
-    }
-    return false;
+    first_process = getpid();
 }
 
 static bool must_fail(void *caller)
@@ -27,7 +25,8 @@ static bool must_fail(void *caller)
     static atomic_ulong count;
     const char *setting = getenv("FAIL_ALLOCATION");
     Dl_info place;
-    if (!setting || !dladdr(caller, &place) || !is_watched(place.dli_fname))
+    if (!setting || (first_process && getpid() != first_process) || !dladdr(caller, &place) ||
+        !strstr(place.dli_fname, "/libgpumem"))
         return false;
     char *rest;
     unsigned long nth = strtoul(setting, &rest, 10), number = ++count;

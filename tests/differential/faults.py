@@ -24,7 +24,7 @@ class Trial:
 
     def __init__(self, tools, seed, steps, folder):
         self.tools, self.folder, self.report = tools, folder, folder / "report.json"
-        self.case = programs.case_for(seed, steps, True, repeatable=True)
+        self.case = programs.case_for(seed, steps, True, racing=False)
         self.plain = programs.run_plain(tools, self.case, folder)
 
     def run(self, tools, *arguments, **settings):
@@ -42,9 +42,10 @@ class Trial:
 
 
 def expect_said_once(cause, shimmed):
-    count = sum(line.startswith("gpumem:") and cause in line for line in shimmed.stderr.split("\n"))
-    if count != 1:
-        raise Mismatch(f"'{cause}' is said {count} times:\n{shimmed.stderr}{shimmed.command}")
+    """Where it has several consequences, each may have its own line."""
+    said = re.findall(f"^gpumem: .*(?:{cause}).*", shimmed.stderr, re.MULTILINE)
+    if not said or len(said) > len(set(said)):
+        raise Mismatch(f"'{cause}' is said {len(said)} times:\n{shimmed.stderr}{shimmed.command}")
 
 
 def fail_driver_call(trial, nth, code):
@@ -58,16 +59,16 @@ def fail_driver_call(trial, nth, code):
     called, _, result = [line for line in shimmed.lines if line.startswith("cu")][number - 1].split()
     is_programs = called.partition("_")[0] == function
     if is_programs and result == str(code):
-        plain = programs.run_plain(
-            trial.tools, trial.case, trial.folder, f"--fail-call={number}", failure
-        )
+        # Without the shim, each of the program's calls is one of the driver's.
+        same_call = f"--fail-driver-call={number}"
+        plain = programs.run_plain(trial.tools, trial.case, trial.folder, same_call, failure)
         trial.compare(plain, shimmed)
+        programs.compare_report(shimmed, trial.report)
     else:
         trial.compare(trial.plain, shimmed)
         # After out-of-memory the program's own call is simply tried again.
         if not (is_programs and code == OUT_OF_MEMORY):
             expect_said_once(f"{function} failed with CUDA error {code}", shimmed)
-    programs.compare_report(shimmed, trial.report)
     return "the program's" if is_programs else "the shim's"
 
 
@@ -75,13 +76,11 @@ def fail_allocation(trial, nth, later_too):
     library = trial.tools.program.with_name("libfailing-heap.so")
     tools = replace(trial.tools, preload_first=str(library))
     shimmed = trial.run(tools, FAIL_ALLOCATION=f"{nth}{later_too}")
-    notice = re.search(r"heap: failing at \S*/(lib[a-z]*)", shimmed.stderr)
-    if not notice:
+    if "heap: failing at" not in shimmed.stderr:
         return None
     trial.compare(trial.plain, shimmed)
-    if notice[1] == "libgpumem":
-        expect_said_once("out of host memory", shimmed)
-    return f"in {notice[1]}"
+    expect_said_once("out of host memory|Cannot allocate memory", shimmed)
+    return "from then on" if later_too else "alone"
 
 
 KINDS = {

@@ -1,5 +1,5 @@
-/* A libFuzzer target for what users type. The first byte picks a variable and the rest is its value,
- * which also serves as a variable's name, a rule file and a path. */
+/* A libFuzzer target for what users type. The first byte picks a variable and the rest is its
+ * value, which also serves as a variable's name, a rule file and a path. */
 #include "base/log.h"
 #include "base/options.h"
 #include "base/path.h"

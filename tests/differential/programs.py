@@ -14,6 +14,7 @@ MIB = 1 << 20
 OUT_OF_MEMORY = " = 2"
 TIME_LIMIT = 120
 HIDDEN_MEMORY = ["CONTEXT", "STREAM", "MODULE", "GRAPH", "FUNCTION", "UPLOAD", "LOCAL"]
+INHERITED = {name: value for name, value in os.environ.items() if not name.startswith("GPUMEM_")}
 
 
 class Mismatch(Exception):
@@ -102,22 +103,22 @@ def choose_shim(pick, case, tight):
     case.shim = {f"GPUMEM_{name}": value for name, value in settings.items()}
 
 
-def case_for(seed, steps, on_simulator, repeatable=False):
-    """A repeatable case has no threads that run at once, the shim's included."""
+def case_for(seed, steps, on_simulator, racing=None):
+    """With racing=False no threads run at once, not even the shim's."""
     generator = random.Random(seed)
 
     def pick(*choices):
         # random() alone is promised to stay the same from one Python to the next.
         return choices[int(generator.random() * len(choices))]
 
-    tight, racing = pick(True, True, False, False, False), pick(True, *[False] * 5)
-    racing &= not repeatable
+    tight, races = pick(True, True, False, False, False), pick(True, *[False] * 5)
+    races = races if racing is None else racing
     case = Case([f"--seed={seed}", f"--steps={steps}"])
-    case.arguments += ["--tight"] * tight + ["--racing"] * racing
+    case.arguments += ["--tight"] * tight + ["--racing"] * races
     if on_simulator:
-        choose_driver(pick, case, tight, racing)
+        choose_driver(pick, case, tight, races)
     choose_shim(pick, case, tight)
-    if repeatable:
+    if racing is False:
         case.shim.update(GPUMEM_SNAPSHOT="off", GPUMEM_IDLE_TIMER="off", GPUMEM_CUPTI="off")
     return case
 
@@ -134,13 +135,12 @@ def run(tools, settings, arguments, folder):
     """Fails unless the program passes its own checks."""
     if tools.simulator:
         settings = {"LD_LIBRARY_PATH": str(tools.simulator), **settings}
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("GPUMEM_", "GPUSIM_"))}
     words = [str(tools.program), *arguments]
     command = shlex.join(["env", *(f"{k}={v}" for k, v in settings.items()), *words])
     try:
         done = subprocess.run(
             words,
-            env={**inherited, **settings},
+            env={**INHERITED, **settings},
             cwd=folder,
             capture_output=True,
             text=True,

@@ -209,8 +209,7 @@ static void read_arguments(int argc, char **argv)
                                             {"pinned-free-waits", required_argument, NULL, 'p'},
                                             {"deferred", no_argument, NULL, 'd'},
                                             {"halfway", required_argument, NULL, 'h'},
-{"note-free", no_argument, NULL, 'f'},
-                                            {"fail-call", required_argument, NULL, 'c'},
+                                            {"note-free", no_argument, NULL, 'f'},
                                             {"fail-driver-call", required_argument, NULL, 'C'},
                                             {"failure-code", required_argument, NULL, 'e'},
                                             {0}};
@@ -218,7 +217,6 @@ static void read_arguments(int argc, char **argv)
         const char *text = optarg ? optarg : "";
         uint64_t *number = option == 's'   ? &plan.seed
                            : option == 'n' ? &plan.steps
-                           : option == 'c' ? &plan.failing_call
                            : option == 'C' ? &plan.failing_driver_call
                            : option == 'e' ? &plan.failure_code
                                            : NULL;
@@ -260,7 +258,7 @@ int main(int argc, char **argv)
     choose_steps();
 
     void *library = load_driver(plan.route);
-    if (!plan.racing && one_in(5) && (plan.simulator || !plan.tight))
+    if (!plan.racing && one_in(5) && !plan.halfway && (plan.simulator || !plan.tight))
         start_partner();
     if (plan.failing_driver_call)
         arm_driver_fault(library);

@@ -71,7 +71,7 @@ extern struct plan {
     bool tight;       /* it asks for enough to fill the device */
     bool racing;      /* its threads run at once, each with a world of its own */
     bool notes_free;  /* each line ends with a tab and the device's free bytes */
-    uint64_t failing_call, failing_driver_call, failure_code;
+    uint64_t failing_driver_call, failure_code;
     const char *halfway; /* a shell command to run then */
     enum route route;
     unsigned threads;
@@ -164,13 +164,12 @@ uint64_t below(uint64_t limit);
 bool one_in(uint64_t count);
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
-bool call_begin(void);
+void call_begin(void);
 CUresult call_end(const char *name, CUresult result);
 void arm_driver_fault(void *library);
 
 /* A call whose result goes into the transcript. It may fail for any reason. */
-#define CALL(name, ...) \
-    call_end("cu" #name, call_begin() ? cu.name(__VA_ARGS__) : (CUresult)plan.failure_code)
+#define CALL(name, ...) (call_begin(), call_end("cu" #name, cu.name(__VA_ARGS__)))
 /* One that only an injected fault can fail. */
 #define INSIST(...) \
     (CALL(__VA_ARGS__) && CALL(__VA_ARGS__) ? fail("%s failed", #__VA_ARGS__) : (void)0)

@@ -44,11 +44,10 @@ void fail(const char *format, ...)
     _Exit(1);
 }
 
-/* False if this is the call that must fail without being made. */
-bool call_begin(void)
+void call_begin(void)
 {
     in_call = true;
-    return ++world->calls != plan.failing_call;
+    world->calls++;
 }
 
 CUresult call_end(const char *name, CUresult result)
