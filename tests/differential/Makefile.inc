@@ -18,6 +18,7 @@ tests_differential_random_program_SOURCES = \
     tests/differential/program/main.c \
     tests/differential/program/objects.c \
     tests/differential/program/program.h \
+    tests/differential/program/runtime.c \
     tests/differential/program/sharing.c \
     tests/differential/program/transcript.c \
     tests/differential/program/work.c
@@ -26,16 +27,16 @@ check_PROGRAMS += tests/differential/libfailing-heap.so
 tests_differential_libfailing_heap_so_SOURCES = tests/differential/failing_heap.c
 tests_differential_libfailing_heap_so_LDFLAGS = $(SHARED)
 
-DIFFERENTIAL = libgpumem.so $(SIM_DRIVER_LIBS) tests/differential/random-program
+WHOLE_SIMULATOR = $(SIM_DRIVER_LIBS) $(SIM_RUNTIME_LIBS) $(SIM_CUPTI_LIBS)
 SANITIZER_CHECKS = check-address check-thread check-fuzz
 .PHONY: soak check-sanitizers $(SANITIZER_CHECKS) clean-sanitized
 
-soak: $(DIFFERENTIAL)
+soak: libgpumem.so tests/differential/random-program $(WHOLE_SIMULATOR)
 	python3 $(srcdir)/tests/differential/differential.py --build=. --first=100000 --steps=1000 \
 	    --calls=1000000 $(SOAK_OPTIONS)
 
 check-sanitizers: $(SANITIZER_CHECKS)
-$(SANITIZER_CHECKS): $(SIM_DRIVER_LIBS)
+$(SANITIZER_CHECKS): $(WHOLE_SIMULATOR)
 	+@UNIT_PROGRAMS='$(filter tests/unit/%,$(check_PROGRAMS)) tests/stacks/capture tests/stacks/describe' \
 	    $(srcdir)/tests/differential/sanitize $(@:check-%=%) --with-cuda='$(CUDA_HOME)'
 

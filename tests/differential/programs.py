@@ -32,7 +32,7 @@ class Tools:
 def add_tool_options(parser):
     parser.add_argument("--build", type=Path, default=Path(os.environ.get("BUILD", "build")))
     parser.add_argument("--program", type=Path, help="instead of the build's")
-    parser.add_argument("--shim", type=Path, help="instead of the build's")
+    parser.add_argument("--shim", type=Path, help="a path, or a name for the loader to find")
     parser.add_argument("--simulator", type=Path, help="its folder, instead of the build's")
     parser.add_argument("--gpu", action="store_true", help="use the real driver")
     parser.add_argument("--preload-first", default="", help="such as a sanitizer's runtime")
@@ -40,9 +40,10 @@ def add_tool_options(parser):
 
 def tools_from(options):
     build = options.build
+    shim = options.shim or build.resolve() / "libgpumem.so"
     return Tools(
         (options.program or build / "tests/differential/random-program").resolve(),
-        (options.shim or build / "libgpumem.so").resolve(),
+        shim if shim.name == str(shim) else shim.resolve(),
         None if options.gpu else (options.simulator or build / "tests/sim").resolve(),
         options.preload_first,
     )
@@ -104,7 +105,8 @@ def choose_shim(pick, case, tight):
 
 
 def case_for(seed, steps, on_simulator, racing=None):
-    """With racing=False no threads run at once, not even the shim's."""
+    """With racing=False the driver gets the same calls each time, and one for each of the
+    program's when there is no shim."""
     generator = random.Random(seed)
 
     def pick(*choices):
@@ -118,6 +120,8 @@ def case_for(seed, steps, on_simulator, racing=None):
     if on_simulator:
         choose_driver(pick, case, tight, races)
     choose_shim(pick, case, tight)
+    if on_simulator and racing is not False and pick(True, False, False, False):
+        case.arguments.append("--runtime=libcudart.so")
     if racing is False:
         case.shim.update(GPUMEM_SNAPSHOT="off", GPUMEM_IDLE_TIMER="off", GPUMEM_CUPTI="off")
     return case

@@ -139,8 +139,11 @@ static CUresult make_async(struct block *block)
     CUmemoryPool pool;
     CUmemPoolProps wanted = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                              .location = {CU_MEM_LOCATION_TYPE_DEVICE, block->device}};
-    if (!one_in(4) || CALL(MemPoolCreate, &pool, &wanted))
+    if (!plan.racing && one_in(2))
+        wanted.location.id = (int)below((uint64_t)plan.devices);
+    if (!one_in(3) || CALL(MemPoolCreate, &pool, &wanted))
         return CALL(MemAllocAsync, &block->address, block->bytes, stream->handle);
+    block->device = wanted.location.id;
     CUresult result =
         CALL(MemAllocFromPoolAsync, &block->address, block->bytes, pool, stream->handle);
     INSIST(MemPoolDestroy, pool);

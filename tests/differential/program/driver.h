@@ -85,5 +85,7 @@ enum route {
 
 /* Returns the library's handle. */
 void *load_driver(enum route route);
+/* Puts the runtime behind some of the functions above. */
+void load_runtime(const char *path);
 
 #endif

@@ -202,6 +202,8 @@ void swap_with_other_thread(void)
     if (!found.serial)
         return;
     release_range(&found);
+    uint64_t random = world->random; /* whether there was a block is a matter of timing */
     OK(cu.MemFree(found.address));
+    world->random = random;
     count_ended(DEVICE, found.bytes, true);
 }

@@ -209,6 +209,7 @@ static void read_arguments(int argc, char **argv)
                                             {"pinned-free-waits", required_argument, NULL, 'p'},
                                             {"deferred", no_argument, NULL, 'd'},
                                             {"halfway", required_argument, NULL, 'h'},
+                                            {"runtime", required_argument, NULL, 'R'},
                                             {"note-free", no_argument, NULL, 'f'},
                                             {"fail-driver-call", required_argument, NULL, 'C'},
                                             {"failure-code", required_argument, NULL, 'e'},
@@ -229,8 +230,8 @@ static void read_arguments(int argc, char **argv)
                 !strcmp(text, "none")    ? NOBODY
                 : !strcmp(text, "owner") ? OWNER
                                          : OTHERS_TOO;
-        if (option == 'h')
-            plan.halfway = text;
+        if (option == 'h' || option == 'R')
+            *(option == 'h' ? &plan.halfway : &plan.runtime) = text;
         plan.simulator |= option == 'S';
         plan.tight |= option == 't';
         plan.racing |= option == 'r';
@@ -260,6 +261,8 @@ int main(int argc, char **argv)
     void *library = load_driver(plan.route);
     if (!plan.racing && one_in(5) && !plan.halfway && (plan.simulator || !plan.tight))
         start_partner();
+    if (plan.runtime && plan.route != BY_PER_THREAD_LOOKUP)
+        load_runtime(plan.runtime);
     if (plan.failing_driver_call)
         arm_driver_fault(library);
     describe_devices();

@@ -73,6 +73,7 @@ extern struct plan {
     bool notes_free;  /* each line ends with a tab and the device's free bytes */
     uint64_t failing_driver_call, failure_code;
     const char *halfway; /* a shell command to run then */
+    const char *runtime;
     enum route route;
     unsigned threads;
     int devices;
