@@ -359,8 +359,8 @@ static void forks(void)
     start(32);
     pthread_t thread;
     OK(pthread_create(&thread, NULL, keep_loader_busy, NULL));
-#ifdef __SANITIZE_ADDRESS__
-    /* Its allocator does not survive a fork, and the first round allocates. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    /* Their allocator does not survive a fork, and the first round allocates. */
     while (busy_rounds == 0)
         usleep(1000);
 #endif
