@@ -4,7 +4,7 @@ SLOW_TESTS += tests/differential/many-faults.bats
 EXTRA_DIST += \
     tests/differential/differential.py tests/differential/faults.py tests/differential/programs.py \
     tests/differential/fuzz_options.c tests/differential/fuzz_options.dict \
-    tests/differential/program/.clang-format tests/differential/sanitize
+    tests/differential/program/.clang-format tests/differential/sanitize.sh
 
 check_PROGRAMS += tests/differential/random-program
 tests_differential_random_program_SOURCES = \
@@ -38,7 +38,7 @@ soak: libgpumem.so tests/differential/random-program $(WHOLE_SIMULATOR)
 check-sanitizers: $(SANITIZER_CHECKS)
 $(SANITIZER_CHECKS): $(WHOLE_SIMULATOR)
 	+@UNIT_PROGRAMS='$(filter tests/unit/%,$(check_PROGRAMS)) tests/stacks/capture tests/stacks/describe' \
-	    $(srcdir)/tests/differential/sanitize $(@:check-%=%) --with-cuda='$(CUDA_HOME)'
+	    $(srcdir)/tests/differential/sanitize.sh $(@:check-%=%) --with-cuda='$(CUDA_HOME)'
 
 clean-local: clean-sanitized
 clean-sanitized:

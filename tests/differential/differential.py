@@ -21,7 +21,7 @@ def compare(tools, case, folder):
     figures = programs.compare_report(shimmed, folder / "report.json")
     if "own call" in shimmed.stderr:
         raise programs.Mismatch(f"{shimmed.stderr}{shimmed.command}")
-    calls = [line for line in shimmed.lines[:parted_at] if line.startswith("cu")]
+    calls = programs.calls_in(shimmed.lines[:parted_at])
     figures.update(
         programs=1,
         calls=len(calls),

@@ -56,7 +56,7 @@ def fail_driver_call(trial, nth, code):
     if not notice:
         return None
     function, number = notice[1], int(notice[2])
-    called, _, result = [line for line in shimmed.lines if line.startswith("cu")][number - 1].split()
+    called, _, result = programs.calls_in(shimmed.lines)[number - 1].split()
     is_programs = called.partition("_")[0] == function
     if is_programs and result == str(code):
         # Without the shim, each of the program's calls is one of the driver's.

@@ -174,6 +174,10 @@ def run_shimmed(tools, case, folder, *arguments, **settings):
     return run(tools, settings, [*case.arguments, *arguments], folder)
 
 
+def calls_in(lines):
+    return [line for line in lines if line.startswith("cu")]
+
+
 def allowance(tools, case, lines):
     """The bytes by which the shim may leave a program less room than the driver alone would."""
     device_bytes = int(next(line for line in lines if " devices of " in line).split()[3])

@@ -74,7 +74,7 @@ bool free_block(struct block *block)
     struct stream *stream = NULL;
     if (block->kind == ASYNC ? !one_in(4) : block->kind == DEVICE && !any_capture() && one_in(12))
         stream = enter_stream(block);
-    if (stream && block->kind == DEVICE && stream->context->root != block->owner->root)
+    if (stream && block->owner && stream->context->root != block->owner->root)
         stream = NULL;
     if ((stream || !free_would_wait(block)) && !settle(block, stream))
         return false;
@@ -93,7 +93,7 @@ bool free_block(struct block *block)
         claim_range(block);
         return false;
     }
-    if (pooled && !stream && plan.free_orders)
+    if (pooled && !stream && block->owner && plan.free_orders)
         note_done(block->owner->root, NULL);
     forget(block, true);
     return true;

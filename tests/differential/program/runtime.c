@@ -4,10 +4,11 @@
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
-#define FUNCTIONS(X)                                                                  \
-    X(cudaFree)                                                                       \
-    X(cudaFreeHost) X(cudaHostAlloc) X(cudaMalloc) X(cudaMallocManaged) X(cudaMemcpy) \
-        X(cudaMemcpyAsync)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(cudaFree) X(cudaFreeHost) X(cudaHostAlloc) X(cudaMalloc) X(cudaMallocManaged) \
+    X(cudaMemcpy) X(cudaMemcpyAsync)
+/* clang-format on */
 
 /* A weak reference finds a preloaded definition, as linking with the runtime would. */
 #define AS_WEAK(name) extern __typeof__(name) name __attribute__((weak));

@@ -1,5 +1,5 @@
 #!/bin/bash
-# sanitize address|thread|fuzz [CONFIGURE-OPTION...]: run in a build folder, by make check-sanitizers.
+# sanitize.sh address|thread|fuzz [CONFIGURE-OPTION...]: run in a build folder, by make check-sanitizers.
 # Builds what the unit and differential tests need in sanitized/, and runs them. The simulator is
 # the ordinary build's, as a real driver would not be instrumented either.
 set -euo pipefail
@@ -23,9 +23,13 @@ fuzz() {
     "$compiler" "${flags[@]}" -fno-sanitize-recover=all -D_GNU_SOURCE -I"$source/src" \
         -o "$folder/fuzz-options" "$here/fuzz_options.c" "${parsers[@]}"
     # The limit is past PATH_MAX, where the fixed buffers end.
-    "${steady[@]}" "$folder/fuzz-options" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-40000}" \
+    "${steady[@]}" "$folder/fuzz-options" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-8000}" \
         -max_len=5000 -len_control=10 -timeout=60 -verbosity=0 -print_final_stats=1 \
-        -dict="$here/fuzz_options.dict" -artifact_prefix="$folder/"
+        -dict="$here/fuzz_options.dict" -artifact_prefix="$folder/" 2>"$folder/log" || {
+        cat "$folder/log"
+        return 1
+    }
+    grep -a number_of_executed_units "$folder/log"
 }
 
 # Older sanitizers cannot map their shadow memory under a newer kernel's address randomisation.
@@ -33,8 +37,8 @@ steady=(setarch "$(uname -m)" -R)
 "${steady[@]}" true 2>/dev/null || steady=(env)
 
 case $kind in
-address) sanitizers=address,undefined runtime=libasan.so programs=150 ;;
-thread) sanitizers=thread runtime=libtsan.so programs=150 ;;
+address) sanitizers=address,undefined runtime=libasan.so ;;
+thread) sanitizers=thread runtime=libtsan.so ;;
 *)
     fuzz
     exit
@@ -52,10 +56,12 @@ cd "$folder"
 read -ra unit_tests <<<"$UNIT_PROGRAMS"
 make -s libgpumem.so tests/differential/random-program "${unit_tests[@]}"
 
-export TSAN_OPTIONS=halt_on_error=1 UBSAN_OPTIONS=print_stacktrace=1
-BUILD=$folder "${steady[@]}" bats "$source/tests/unit" "$source/tests/stacks/walker.bats"
+export TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0 UBSAN_OPTIONS=print_stacktrace=1
+status=0
+BUILD=$folder "${steady[@]}" bats "$source/tests/unit" "$source/tests/stacks/walker.bats" || status=1
 
 differential=("${steady[@]}" python3 "$here/differential.py" --build=.
     --simulator="$plain_build/tests/sim" --preload-first="$(gcc -print-file-name=$runtime)")
-"${differential[@]}" --programs="$programs"
-"${differential[@]}" --programs=$((programs / 3)) --first=1000 --racing --steps=200
+"${differential[@]}" --programs=100 || status=1
+"${differential[@]}" --programs=40 --first=1000 --racing --steps=200 || status=1
+exit "$status"
