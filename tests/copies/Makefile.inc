@@ -26,9 +26,12 @@ tests_copies_newer_forms_LDADD = tests/copies/libnewer_cuda.so $(SIM_DRIVER_LIBS
 
 check_PROGRAMS += \
 	tests/copies/joining tests/copies/scenarios tests/copies/profiled \
-	tests/copies/libprofiler.so tests/copies/libprofiler_by_dlsym.so
+	tests/copies/liblast_words.so tests/copies/libprofiler.so tests/copies/libprofiler_by_dlsym.so
 tests_copies_joining_LDADD = src/libinternal.a
-tests_copies_scenarios_LDADD = $(SIM_DRIVER_LIBS) -ldl
+tests_copies_scenarios_LDFLAGS = -Wl,-rpath,'$$ORIGIN'
+tests_copies_scenarios_LDADD = tests/copies/liblast_words.so $(SIM_DRIVER_LIBS) -ldl
+tests_copies_liblast_words_so_SOURCES = tests/copies/last_words.c
+tests_copies_liblast_words_so_LDFLAGS = $(SHARED) -Wl,-soname,liblast_words.so
 tests_copies_profiled_LDADD = $(SIM_DRIVER_LIBS) -ldl
 tests_copies_libprofiler_so_SOURCES = tests/copies/profiler.c tests/copies/profiler.h
 tests_copies_libprofiler_so_LDFLAGS = $(SHARED)

@@ -355,24 +355,23 @@ static void released(void)
     EXPECT(!gpusim_is_allocated(device));
 }
 
-static bool copies_in_destructor;
+extern void (*last_words)(void);
+
+static void upload_more(void)
+{
+    upload(2000);
+}
 
 static void copies_last_in_destructor(void)
 {
     one();
-    copies_in_destructor = true;
+    last_words = upload_more;
 }
 
 static void copies_only_in_destructor(void)
 {
     begin();
-    copies_in_destructor = true;
-}
-
-__attribute__((destructor)) static void last_words(void)
-{
-    if (copies_in_destructor)
-        upload(2000);
+    last_words = upload_more;
 }
 
 static void forks(void)

@@ -145,8 +145,7 @@ assert cuda.cuMemcpyHtoD_v2(block, b"some text", c.c_size_t(8)) == 0'
     scenario copies_last_in_destructor
     same "$(timed)" "[[1000,1],[2000,0]]"
     scenario copies_only_in_destructor
-    same "$(report '.copies | map(.bytes)')" "[2000]"
-    times_are_true
+    same "$(timed)" "[[2000,0]]"
 }
 
 @test "a forked child leaves CUPTI and its parent's times alone" {
