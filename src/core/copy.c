@@ -1,7 +1,6 @@
 #include "core/copy.h"
 
 #include "core/capture.h"
-#include "core/sharing.h"
 #include "cuda/cupti.h"
 #include "trace/device_times.h"
 
@@ -17,7 +16,8 @@ static atomic_int sole_device = GM_NO_DEVICE;
 /* Locked. */
 static int find_sole_device(const struct gm_context *current)
 {
-    return current && !gm_core.contexts->next ? current->device : GM_NO_DEVICE;
+    return current && current == gm_core.contexts && !current->next ? current->device
+                                                                    : GM_NO_DEVICE;
 }
 
 static void find_context(struct gm_copy *copy)
@@ -197,14 +197,24 @@ void gm_copy_end(struct gm_copy *copy, CUresult result)
         settle(copy, result != CUDA_SUCCESS, host_ns);
 }
 
-void gm_copy_record(const char *api, enum gm_direction direction, bool is_async, uint64_t bytes,
-                    uint64_t host_ns)
+struct gm_place gm_copy_locate(uint64_t address)
+{
+    if (gm_driver_found)
+        return gm_locate(address);
+    gm_core_lock();
+    const struct gm_block *block = gm_block_find(&gm_pool.blocks, GM_KIND_DEVICE, address);
+    struct gm_place place = {.is_known = block, .on_host = !block || gm_kind_is_host(block->kind)};
+    gm_core_unlock();
+    return place;
+}
+
+void gm_copy_record(const char *api, struct gm_copy_part what, bool is_async, uint64_t host_ns)
 {
     struct gm_copy copy = {.api = gm_thread.api ? gm_thread.api : api,
                            .is_async = is_async,
                            .device = GM_NO_DEVICE,
                            .part_count = 1};
-    copy.parts[0] = (struct gm_copy_part){.direction = direction, .bytes = bytes};
+    copy.parts[0] = what;
     gm_activate();
     struct gm_stack *stack = gm_stack_capture();
     gm_core_lock();

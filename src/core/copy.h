@@ -3,7 +3,7 @@
 #ifndef GM_CORE_COPY_H
 #define GM_CORE_COPY_H
 
-#include "core/core.h"
+#include "core/sharing.h"
 #include "trace/copies.h"
 
 /* One end of a transfer, as the call describes it. */
@@ -45,8 +45,10 @@ void gm_copy_add(struct gm_copy *copy, const struct gm_transfer *transfer);
 bool gm_copy_begin(struct gm_copy *copy);
 void gm_copy_end(struct gm_copy *copy, CUresult result);
 
+/* As gm_locate; with no driver to ask, it knows only the start of each recorded block. */
+struct gm_place gm_copy_locate(uint64_t address);
+
 /* For a copy that a runtime made without the driver's hooks seeing it. */
-void gm_copy_record(const char *api, enum gm_direction direction, bool is_async, uint64_t bytes,
-                    uint64_t host_ns);
+void gm_copy_record(const char *api, struct gm_copy_part what, bool is_async, uint64_t host_ns);
 
 #endif

@@ -64,7 +64,12 @@ static void freed(const struct bypass *call, enum gm_kind kind, uintptr_t addres
 
 static bool is_on_device(uintptr_t address)
 {
-    return gm_driver_found ? !gm_locate(address).on_host : gm_is_recorded(GM_KIND_DEVICE, address);
+    return !gm_copy_locate(address).on_host;
+}
+
+static bool is_pageable(uintptr_t address)
+{
+    return !gm_copy_locate(address).is_known;
 }
 
 /* `to` and `from` are 0 for an array or a symbol. */
@@ -77,9 +82,13 @@ static void copied(const struct bypass *call, bool is_async, uint64_t bytes, uin
     if (way == COPY_DEFAULT)
         way = (!to || is_on_device(to) ? COPY_H_TO_D : 0) |
               (!from || is_on_device(from) ? COPY_D_TO_H : 0);
-    if (bytes > 0 && way < GM_COUNT(directions))
-        gm_copy_record(call->api, directions[way], is_async, bytes,
-                       gm_less(gm_now_coarse(), call->began_ns));
+    if (bytes == 0 || way >= GM_COUNT(directions))
+        return;
+    bool from_host = way == COPY_H_TO_H || way == COPY_H_TO_D;
+    bool to_host = way == COPY_H_TO_H || way == COPY_D_TO_H;
+    bool pageable = (from_host && is_pageable(from)) || (to_host && is_pageable(to));
+    gm_copy_record(call->api, (struct gm_copy_part){directions[way], pageable, bytes, NULL},
+                   is_async, gm_less(gm_now_coarse(), call->began_ns));
 }
 
 /* Where struct cudaMemcpy3DParms and struct cudaMemcpy3DPeerParms keep things, in words. */

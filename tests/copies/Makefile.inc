@@ -7,7 +7,8 @@ check_PROGRAMS += \
 	tests/copies/driver_forms tests/copies/driver_forms_per_thread \
 	tests/copies/runtime_forms tests/copies/runtime_forms_per_thread \
 	tests/copies/runtime_forms_static \
-	tests/copies/libnewer_cuda.so tests/copies/newer_forms
+	tests/copies/libnewer_cuda.so tests/copies/newer_forms \
+	tests/copies/liblone_runtime.so tests/copies/lone_forms
 tests_copies_driver_forms_LDADD = $(SIM_DRIVER_LIBS)
 tests_copies_driver_forms_per_thread_SOURCES = tests/copies/driver_forms.c
 tests_copies_driver_forms_per_thread_CPPFLAGS = $(PER_THREAD_CPPFLAGS)
@@ -21,6 +22,10 @@ tests_copies_runtime_forms_static_LDADD = $(SIM_STATIC_RUNTIME_LIBS)
 tests_copies_libnewer_cuda_so_SOURCES = tests/copies/newer_cuda.c
 tests_copies_libnewer_cuda_so_LDFLAGS = $(SHARED) -Wl,-soname,libnewer_cuda.so
 tests_copies_libnewer_cuda_so_LDADD = $(SIM_DRIVER_LIBS)
+tests_copies_liblone_runtime_so_SOURCES = tests/copies/lone_runtime.c
+tests_copies_liblone_runtime_so_LDFLAGS = $(SHARED) -Wl,-soname,liblone_runtime.so
+tests_copies_lone_forms_LDFLAGS = -Wl,-rpath,'$$ORIGIN'
+tests_copies_lone_forms_LDADD = tests/copies/liblone_runtime.so
 tests_copies_newer_forms_LDFLAGS = -Wl,-rpath,'$$ORIGIN'
 tests_copies_newer_forms_LDADD = tests/copies/libnewer_cuda.so $(SIM_DRIVER_LIBS)
 

@@ -93,3 +93,10 @@ needs_batches() {
     records_all runtime_forms GPUMEM_CUPTI=off
     only_host_times off GPUMEM_CUPTI
 }
+
+@test "the copies of a runtime that bypasses the driver are recorded, with no device time" {
+    quietly "$COPIES/lone_forms"
+    same "$(report '.copies | map([.bytes, .direction, .pageable, .device_ns]) | sort')" \
+        '[[1,"HtoD",true,null],[2,"HtoD",false,null],[3,"DtoH",true,null],[4,"DtoH",false,null]]'
+    contains "$(report .cupti.reason)" "out of sight"
+}
