@@ -8,6 +8,11 @@ enum {
     FIRST_INTERVAL_NS = 20000
 };
 
+static bool share_interval(const struct gm_timeline *timeline, uint64_t a_ns, uint64_t b_ns)
+{
+    return a_ns / timeline->interval_ns == b_ns / timeline->interval_ns;
+}
+
 /* Keeps the last sample of each interval. */
 static void thin(struct gm_timeline *timeline)
 {
@@ -15,8 +20,8 @@ static void thin(struct gm_timeline *timeline)
     unsigned kept = 0;
     for (unsigned i = 0; i < timeline->count; i++) {
         struct gm_sample sample = timeline->samples[i];
-        if (kept > 0 && timeline->samples[kept - 1].time_ns / timeline->interval_ns ==
-                            sample.time_ns / timeline->interval_ns) {
+        if (kept > 0 &&
+            share_interval(timeline, timeline->samples[kept - 1].time_ns, sample.time_ns)) {
             kept--;
             sample.high = GM_MAX(sample.high, timeline->samples[kept].high);
         }
@@ -32,6 +37,13 @@ void gm_timeline_sample(void)
     struct gm_timeline *timeline = &gm_ledger.timeline;
     if (!timeline->interval_ns)
         timeline->interval_ns = FIRST_INTERVAL_NS;
+    /* Reports can come far more often than samples are due, and must not crowd out the past. */
+    uint64_t high = gm_ledger.high_bytes;
+    if (timeline->count > 1 &&
+        share_interval(timeline, timeline->samples[timeline->count - 1].time_ns, gm_ledger.now)) {
+        timeline->count--;
+        high = GM_MAX(high, timeline->samples[timeline->count].high);
+    }
     while (timeline->count == GM_SAMPLES)
         thin(timeline);
 
@@ -43,7 +55,7 @@ void gm_timeline_sample(void)
     }
     struct gm_sample *sample = &timeline->samples[timeline->count++];
     *sample = (struct gm_sample){.time_ns = gm_ledger.now,
-                                 .high = gm_ledger.high_bytes,
+                                 .high = high,
                                  .pinned = gm_ledger.host_bytes,
                                  .resident = gm_ledger.resident_bytes};
     memcpy(sample->by_class, gm_ledger.class_bytes, sizeof sample->by_class);

@@ -29,7 +29,7 @@ struct gm_timeline {
     struct gm_sample samples[GM_SAMPLES];
 };
 
-/* Appends the ledger's present state, as of its last change. Needs the ledger's lock. */
+/* Enters the ledger's present state, as of its last change. Needs the ledger's lock. */
 void gm_timeline_sample(void);
 
 #endif
