@@ -47,6 +47,7 @@ src_libinternal_a_SOURCES = \
     src/report/listings.c \
     src/report/origin.c src/report/origin.h \
     src/report/summary.c src/report/summary.h \
+    src/report/trends.c src/report/trends.h \
     src/report/view.c src/report/view.h \
     src/core/allocate.c src/core/allocate.h \
     src/core/background.c src/core/background.h \

@@ -11,10 +11,12 @@
 
 /* It must notice soon enough that the program's last thread has ended. */
 #define LONGEST_SLEEP_NS (250 * GM_MILLISECOND)
-#define FIRST_SNAPSHOT_NS GM_SECOND
+#define SHORTEST_SLEEP_NS (10 * GM_MILLISECOND)
+#define FIRST_SNAPSHOT_NS (100 * GM_MILLISECOND)
 /* A snapshot is followed by a rest of this many times its own length. */
 enum {
     REST_RATIO = 3,
+    SAMPLES_IN_SHORT_RUN = 8, /* of resident memory, each time that its age doubles */
     NOTABLE_RESIDENT_SHARE = 64
 };
 
@@ -68,6 +70,21 @@ static bool has_news(void)
     return news;
 }
 
+/* An idle program's report is left alone, but for a verdict that depends on how long it has been
+ * idle. That is looked at again each time the idle spell has doubled. */
+static void snapshot_if_changed(uint64_t now)
+{
+    static uint64_t news_ns, written_ns;
+    static bool provisional;
+    bool is_active = has_news();
+    if (is_active)
+        news_ns = now;
+    else if (!provisional || now - written_ns < written_ns - news_ns)
+        return;
+    written_ns = now;
+    provisional = gm_report_snapshot(is_active);
+}
+
 static void *run(void *unused)
 {
     gm_thread.inside = true;
@@ -77,8 +94,11 @@ static void *run(void *unused)
     /* The first snapshots come early, so that a job that is killed young still leaves one. */
     uint64_t interval = GM_MIN(period, FIRST_SNAPSHOT_NS);
     uint64_t due = period == GM_UNLIMITED ? UINT64_MAX : gm_now() + interval;
+    uint64_t started = gm_now();
     while (!gm_last_threads(1) && !gm_has_reported_exit()) {
-        uint64_t sleep = GM_MIN(gm_less(due, gm_now()), longest_sleep);
+        uint64_t sleep = GM_MAX((gm_now() - started) / SAMPLES_IN_SHORT_RUN, SHORTEST_SLEEP_NS);
+        sleep = GM_MIN(sleep, longest_sleep);
+        sleep = GM_MIN(sleep, gm_less(due, gm_now()));
         gm_sleep(GM_MAX(sleep, GM_MILLISECOND));
         gm_sample_resident_memory();
         gm_timing_remind();
@@ -87,8 +107,7 @@ static void *run(void *unused)
         uint64_t began = gm_now();
         if (began < due)
             continue;
-        if (has_news())
-            gm_report_snapshot();
+        snapshot_if_changed(began);
         interval = GM_MIN(period, interval * 2);
         due = began + GM_MAX(interval, (gm_now() - began) * (REST_RATIO + 1));
     }

@@ -168,6 +168,7 @@ void gm_note_launch(void)
 {
     struct gm_context *context = gm_lock_with_context();
     gm_ledger_tick(gm_ledger_clock());
+    gm_ledger.uses++;
     sample_and_unlock(context, false);
 }
 

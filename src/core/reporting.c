@@ -8,13 +8,15 @@
 
 #include <pthread.h>
 
-/* Some programs find out how much fits by failing, again and again. */
+/* Some programs find out how much fits by failing, again and again. Each novelty has allowances
+ * of its own, so that such probing does not use up what the fatal failure needs. */
+static const uint64_t failures_always_printed[GM_NOVELTY_COUNT] = {
+    [GM_REPEAT] = 1, [GM_NEW_SIZE] = 1, [GM_NEW_PLACE] = 4};
 enum {
-    FAILURES_ALWAYS_PRINTED = 3,
-    FAILURE_TIME_SHARE = 20
+    FAILURE_TIME_SHARE = 50
 };
 #define FAILURE_PRINT_INTERVAL_NS (60 * GM_SECOND)
-#define FAILURE_FREE_TIME_NS (GM_SECOND / 2)
+#define FAILURE_FREE_TIME_NS (GM_SECOND / 4)
 
 /* Growth is first announced after this many snapshot intervals, then ever more rarely. */
 enum {
@@ -26,7 +28,9 @@ static struct reporting {
     struct gm_lock turn; /* one report at a time, so that an old one never replaces a newer */
     atomic_bool exited;
     struct gm_destination destination;
-    uint64_t failures, failure_printed_ns, failure_writing_ns;
+    uint64_t failures[GM_NOVELTY_COUNT], failure_writing_ns[GM_NOVELTY_COUNT];
+    uint64_t failure_printed_ns;
+    bool failures_are_hushed;
     uint64_t next_growth_notice_ns;
 } state;
 
@@ -65,19 +69,21 @@ static struct gm_view *look(enum gm_occasion occasion)
     return view;
 }
 
-void gm_report_snapshot(void)
+bool gm_report_snapshot(bool is_active)
 {
     int cancel_state = take_turn();
     struct gm_view *view = state.exited ? NULL : look(GM_SNAPSHOT);
     if (view) {
         gm_destination_write(&state.destination, view);
         uint64_t age = view->steps.now_ns - gm_process.started_ns;
-        if (age / GROWTH_FIRST_INTERVALS >= gm_options.snapshot &&
+        if (is_active && age / GROWTH_FIRST_INTERVALS >= gm_options.snapshot &&
             age >= state.next_growth_notice_ns && gm_print_growth(view, state.destination.path))
             state.next_growth_notice_ns = age * GROWTH_BACKOFF;
     }
+    bool provisional = view && view->provisional;
     gm_view_destroy(view);
     end_turn(cancel_state);
+    return provisional;
 }
 
 void gm_report_failure(const struct gm_failure *failure)
@@ -86,20 +92,22 @@ void gm_report_failure(const struct gm_failure *failure)
     uint64_t began = gm_now();
     uint64_t allowance =
         FAILURE_FREE_TIME_NS + (began - gm_process.started_ns) / FAILURE_TIME_SHARE;
-    if (!state.exited && state.failure_writing_ns < allowance && state.destination.path[0]) {
+    uint64_t *writing_ns = &state.failure_writing_ns[failure->novelty];
+    if (!state.exited && *writing_ns < allowance && state.destination.path[0]) {
         struct gm_view *view = look(GM_ON_FAILURE);
         if (view)
             gm_destination_write(&state.destination, view);
         gm_view_destroy(view);
-        state.failure_writing_ns += gm_now() - began;
+        *writing_ns += gm_now() - began;
     }
-    if (++state.failures <= FAILURES_ALWAYS_PRINTED ||
+    if (++state.failures[failure->novelty] <= failures_always_printed[failure->novelty] ||
         began - state.failure_printed_ns >= FAILURE_PRINT_INTERVAL_NS) {
         state.failure_printed_ns = began;
         gm_print_failure(failure, GM_NAMES);
-        if (state.failures == FAILURES_ALWAYS_PRINTED)
-            gm_log(GM_LOG_WARNING, "further failures are printed once a minute at most; the "
-                                   "report keeps the last");
+    } else if (!state.failures_are_hushed) {
+        state.failures_are_hushed = true;
+        gm_log(GM_LOG_WARNING,
+               "repeated failures are printed once a minute at most; the report keeps the last");
     }
     end_turn(cancel_state);
 }

@@ -7,7 +7,9 @@
 /* Settles where the report and the trace go. */
 void gm_reporting_start(bool in_forked_child);
 
-void gm_report_snapshot(void);
+/* Returns whether idleness alone could change one of its verdicts. Only a program that has been
+ * active since the last one is told that it is growing. */
+bool gm_report_snapshot(bool is_active);
 void gm_report_failure(const struct gm_failure *failure);
 /* `interrupted`: exit was called from inside the library, as a signal handler can. */
 void gm_report_exit(int status, bool interrupted);

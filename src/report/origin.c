@@ -63,7 +63,8 @@ static bool is_library_code(const struct gm_frame *frame, const struct gm_symbol
     static const char *const places[] = {
         "/libcuda.",    "/libcudart",    "/libcublas", "/libcudnn", "/libcufft",     "/libcusolver",
         "/libcusparse", "/libcurand",    "/libnccl",   "/libffi",   "/_ctypes",      "/libpython",
-        "-packages/",   "/usr/include/", "/thrust/",   "/cub/",     "/cuda_runtime", NULL};
+        "-packages/",   "/usr/include/", "/thrust/",   "/cub/",     "/cuda_runtime", "/libc.so",
+        "/libpthread",  "/libstdc++",    NULL};
     return starts_with_any(symbol->function, functions) || contains_any(symbol->file, places) ||
            (frame->module && contains_any(frame->module->path, places));
 }
@@ -74,34 +75,51 @@ static const char *last_part(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static struct gm_origin_text describe(const struct gm_frame *frame, const struct gm_symbol *symbol)
+static void append(struct gm_origin_text *origin, const char *lead, const struct gm_frame *frame,
+                   const struct gm_symbol *symbol)
 {
-    struct gm_origin_text origin;
+    size_t used = strlen(origin->text), room = sizeof origin->text - used;
     const char *function = symbol->function ? symbol->function : "?";
     if (symbol->file)
-        snprintf(origin.text, sizeof origin.text, "%.120s (%.200s:%u)", function,
+        snprintf(origin->text + used, room, "%s%.120s (%.120s:%u)", lead, function,
                  last_part(symbol->file), symbol->line);
     else
-        snprintf(origin.text, sizeof origin.text, "%.120s (%.200s+0x%zx)", function,
+        snprintf(origin->text + used, room, "%s%.120s (%.120s+0x%zx)", lead, function,
                  frame->module ? last_part(frame->module->path) : "", (size_t)frame->offset);
-    return origin;
+}
+
+static bool in_shared_object(const struct gm_frame *frame)
+{
+    return frame->module && strstr(last_part(frame->module->path), ".so");
 }
 
 struct gm_origin_text gm_describe_origin(const struct gm_stack *stack, enum gm_detail detail)
 {
     const char *unused;
-    struct gm_origin_text origin = {"(no stack)"};
+    const struct gm_symbol *symbols;
+    const struct gm_frame *found = NULL;
+    struct gm_origin_text origin = {""};
     int first = find_runtime_entry(stack, detail, &unused) + 1;
     for (int depth = first; depth < stack->depth; depth++) {
         const struct gm_frame *frame = stack->frames[depth];
-        const struct gm_symbol *symbols;
+        if (found && in_shared_object(found) && frame->module == found->module)
+            continue;
         size_t count = gm_symbols_describe(frame, detail, &symbols);
-        if (depth == first)
-            origin = describe(frame, symbols);
-        for (size_t i = 0; i < count; i++) {
-            if (!is_library_code(frame, &symbols[i]))
-                return describe(frame, &symbols[i]);
+        for (const struct gm_symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+            if (is_library_code(frame, symbol))
+                continue;
+            bool is_main = symbol->function && strcmp(symbol->function, "main") == 0;
+            append(&origin, found ? ", called by " : "", frame, symbol);
+            if (found || is_main)
+                return origin;
+            found = frame;
         }
+    }
+    if (!found && first < stack->depth) {
+        gm_symbols_describe(stack->frames[first], detail, &symbols);
+        append(&origin, "", stack->frames[first], symbols);
+    } else if (!found) {
+        strcpy(origin.text, stack == gm_stack_overflow() ? "(all further sites)" : "(no stack)");
     }
     return origin;
 }

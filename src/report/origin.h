@@ -9,10 +9,11 @@
 const char *gm_api_name(const char *recorded, const struct gm_stack *stack, enum gm_detail detail);
 
 struct gm_origin_text {
-    char text[400];
+    char text[600];
 };
 
-/* "function (file:line)" for the innermost frame that is not CUDA's or a library's. */
+/* "function (file:line)" for the innermost frame that is not CUDA's or a library's. Its caller
+ * follows, as many sites may share one wrapper: for a shared object, the first outside it. */
 struct gm_origin_text gm_describe_origin(const struct gm_stack *stack, enum gm_detail detail);
 
 #endif

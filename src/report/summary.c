@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "report/origin.h"
+#include "report/trends.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,6 +19,25 @@ enum {
 static const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+struct phrase {
+    char text[96];
+};
+
+static struct phrase duration(double seconds)
+{
+    static const struct {
+        uint64_t ms;
+        const char *name;
+    } units[] = {{86400000, "days"}, {3600000, "h"}, {60000, "min"}, {1000, "s"}, {1, "ms"}};
+    uint64_t ms = (uint64_t)(GM_MIN(seconds, 1e15) * 1000);
+    size_t i = 0;
+    while (i + 1 < GM_COUNT(units) && ms < 2 * units[i].ms)
+        i++;
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 " %s", ms / units[i].ms, units[i].name);
+    return phrase;
 }
 
 static void print_usage(const char *name, const struct gm_usage *usage)
@@ -71,8 +91,31 @@ static void print_leak(const struct gm_view *view, const struct gm_site_view *en
             gm_size(entry->usage.leaked_bytes).text, blocks, gm_kind_name(key->kind),
             plural(blocks), origin.text, note);
     else
-        SAY("  %-7s %10" PRIu64 " %s%s from %s", verdict, blocks, gm_kind_name(key->kind),
-            plural(blocks), origin.text);
+        SAY("  %-7s %10" PRIu64 " %s%s from %s%s", verdict, blocks, gm_kind_name(key->kind),
+            plural(blocks), origin.text, note);
+}
+
+static void print_shortage(enum gm_log_level level, const char *lead,
+                           const struct gm_failure *failure, enum gm_detail detail)
+{
+    char place[64] = "";
+    if (failure->free_bytes != GM_UNKNOWN)
+        snprintf(place, sizeof place, " with %s free on device %d",
+                 gm_size(failure->free_bytes).text, failure->device);
+    gm_log(level, "%s: %s asked for %s%s, in %s", lead,
+           gm_api_name(failure->api, failure->stack, detail),
+           failure->bytes ? gm_size(failure->bytes).text : "memory", place,
+           gm_describe_origin(failure->stack, detail).text);
+    for (const struct gm_holder *holder = failure->holders;
+         holder < failure->holders + GM_HOLDERS && holder->site; holder++)
+        gm_log(level, "  %10s in %" PRIu64 " block%s held by %s", gm_size(holder->bytes).text,
+               holder->blocks, plural(holder->blocks),
+               gm_describe_origin(holder->site->key.stack, detail).text);
+}
+
+void gm_print_failure(const struct gm_failure *failure, enum gm_detail detail)
+{
+    print_shortage(GM_LOG_WARNING, "out of memory", failure, detail);
 }
 
 static void print_failures(const struct gm_view *view)
@@ -88,10 +131,12 @@ static void print_failures(const struct gm_view *view)
             standing = failure;
         }
     }
-    if (standing)
-        SAY("ran out of memory at %" PRIu64 " s, asking for %s in %s",
-            (uint64_t)gm_process_seconds(standing->time_ns), gm_size(standing->bytes).text,
-            gm_describe_origin(standing->stack, view->detail).text);
+    if (standing) {
+        char lead[128];
+        snprintf(lead, sizeof lead, "memory ran out after %s",
+                 duration(gm_process_seconds(standing->time_ns)).text);
+        print_shortage(GM_LOG_INFO, lead, standing, view->detail);
+    }
     if (invalid)
         SAY("%" PRIu64 " invalid free%s, the last in %s", invalid_frees, plural(invalid_frees),
             gm_describe_origin(invalid->stack, view->detail).text);
@@ -122,51 +167,79 @@ void gm_print_summary(const struct gm_view *view, const char *path)
         SAY("for more: gpumem-report %s%s", count ? "leaks " : "", path);
 }
 
-static void describe_rate(char *text, size_t size, double per_second, double seconds_to_full)
+/* `until_full` is negative if unknown. */
+static struct phrase rate(bool of_bytes, double per_second, const char *full, double until_full)
 {
-    int used = snprintf(text, size, ": %s a minute", gm_size((uint64_t)(per_second * 60)).text);
-    uint64_t seconds = seconds_to_full < 1e15 ? (uint64_t)GM_MAX(seconds_to_full, 0.0) : 0;
-    uint64_t unit = seconds >= 7200 ? 3600 : seconds >= 120 ? 60 : 1;
-    if (seconds > 0)
-        snprintf(text + used, size - (size_t)used, ", device full in %" PRIu64 " %s",
-                 seconds / unit,
-                 unit == 3600 ? "h"
-                 : unit == 60 ? "min"
-                              : "s");
+    bool hourly = per_second * 60 < 10;
+    uint64_t amount = (uint64_t)(per_second * (hourly ? 3600 : 60) + 0.5);
+    char count[24];
+    snprintf(count, sizeof count, "%" PRIu64, amount);
+    struct phrase phrase;
+    int used = snprintf(phrase.text, sizeof phrase.text, ": %s %s",
+                        of_bytes ? gm_size(amount).text : count, hourly ? "an hour" : "a minute");
+    if (of_bytes && until_full >= 0)
+        snprintf(phrase.text + used, sizeof phrase.text - (size_t)used, ", %s in %.24s", full,
+                 duration(until_full).text);
+    return phrase;
+}
+
+static struct phrase trend_rate(const struct gm_view *view, int device, struct gm_trend trend)
+{
+    if (device != GM_NO_DEVICE)
+        return rate(true, trend.per_second, "device full",
+                    (double)view->devices[device].free_bytes / trend.per_second);
+    uint64_t limit = gm_cgroup_limit();
+    uint64_t room = gm_less(limit, view->timeline.samples[view->timeline.count - 1].resident);
+    return rate(true, trend.per_second, "cgroup limit reached",
+                limit ? (double)room / trend.per_second : -1);
+}
+
+static void announce_growth(const struct gm_view *view, bool *announced)
+{
+    if (!*announced)
+        SAY("process %d is still growing after %s:", (int)gm_process.pid,
+            duration(gm_process_seconds(view->steps.now_ns)).text);
+    *announced = true;
+}
+
+static void print_trends(const struct gm_view *view, int device, bool *announced)
+{
+    char place[32] = "of pinned memory";
+    if (device != GM_NO_DEVICE)
+        snprintf(place, sizeof place, "on device %d", device);
+    struct gm_trend sum = gm_trend_of_sites(view, device);
+    struct gm_trend rest = gm_trend_of_the_rest(view, device);
+    if (sum.per_second > 0 || rest.per_second > 0)
+        announce_growth(view, announced);
+    if (sum.per_second > 0)
+        SAY("  growing %10s %s over many sites, lately %s%s", gm_size(sum.bytes).text, place,
+            gm_describe_origin(sum.latest, view->detail).text, trend_rate(view, device, sum).text);
+    if (rest.per_second > 0 && device != GM_NO_DEVICE)
+        SAY("  growing %10s %s that no allocation explains%s", gm_size(rest.bytes).text, place,
+            trend_rate(view, device, rest).text);
+    else if (rest.per_second > 0)
+        SAY("  growing %10s of host memory outside CUDA%s; try heaptrack, or memray for Python",
+            gm_size(rest.bytes).text, trend_rate(view, device, rest).text);
 }
 
 bool gm_print_growth(const struct gm_view *view, const char *path)
 {
     const struct gm_site_view *worst[TOP_GROWTH];
     size_t count = find_worst(view, GM_GROWING, worst, TOP_GROWTH);
-    if (count == 0)
-        return false;
-    SAY("process %d is still growing after %" PRIu64 " s:", (int)gm_process.pid,
-        (uint64_t)gm_process_seconds(view->steps.now_ns));
+    bool announced = false;
     for (size_t i = 0; i < GM_MIN(count, (size_t)TOP_GROWTH); i++) {
-        char rate[80];
-        describe_rate(rate, sizeof rate, worst[i]->judgement.per_second,
-                      gm_seconds_to_full(view, worst[i]));
-        print_leak(view, worst[i], rate);
+        announce_growth(view, &announced);
+        print_leak(view, worst[i],
+                   rate(gm_is_memory_site(worst[i]), worst[i]->judgement.per_second, "device full",
+                        gm_seconds_to_full(view, worst[i]))
+                       .text);
     }
-    if (*path)
+    for (int device = 0; device < view->device_count; device++) {
+        if (view->devices[device].device.cached_bytes)
+            print_trends(view, device, &announced);
+    }
+    print_trends(view, GM_NO_DEVICE, &announced);
+    if (announced && *path)
         SAY("for more: gpumem-report growth %s", path);
-    return true;
-}
-
-void gm_print_failure(const struct gm_failure *failure, enum gm_detail detail)
-{
-    char place[64] = "";
-    if (failure->free_bytes != GM_UNKNOWN)
-        snprintf(place, sizeof place, " with %s free on device %d",
-                 gm_size(failure->free_bytes).text, failure->device);
-    gm_log(GM_LOG_WARNING, "out of memory: %s asked for %s%s, in %s",
-           gm_api_name(failure->api, failure->stack, detail),
-           failure->bytes ? gm_size(failure->bytes).text : "memory", place,
-           gm_describe_origin(failure->stack, detail).text);
-    for (const struct gm_holder *holder = failure->holders;
-         holder < failure->holders + GM_HOLDERS && holder->site; holder++)
-        gm_log(GM_LOG_WARNING, "  %10s in %" PRIu64 " block%s held by %s",
-               gm_size(holder->bytes).text, holder->blocks, plural(holder->blocks),
-               gm_describe_origin(holder->site->key.stack, detail).text);
+    return announced;
 }

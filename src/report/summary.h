@@ -7,7 +7,7 @@
 /* The classes, the pool, the worst leaks and any failure that stands. */
 void gm_print_summary(const struct gm_view *view, const char *path);
 
-/* The fastest-growing sites. Returns whether there were any. */
+/* The largest growing sites, and sums that grow. Returns whether there were any. */
 bool gm_print_growth(const struct gm_view *view, const char *path);
 
 void gm_print_failure(const struct gm_failure *failure, enum gm_detail detail);

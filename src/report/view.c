@@ -122,6 +122,7 @@ static void digest(struct gm_view *view)
                                          entry->usage.bytes_at_peak};
         gm_series_finish(&site->series, view->steps.work, view->steps.shift, site->level);
         entry->judgement = gm_judge(site, &view->steps);
+        view->provisional |= entry->judgement.provisional;
         if (!gm_is_memory_site(entry))
             continue;
         /* There is no more to see: blocks that have not been freed never will be. */
@@ -170,6 +171,7 @@ struct gm_view *gm_view_create(enum gm_occasion occasion)
     count_orphans(view, slabs);
     copy_history(view);
     digest(view);
+    gm_failures_join_threads(&view->failures);
     return view;
 }
 

@@ -36,6 +36,7 @@ struct gm_view {
     enum gm_occasion occasion;
     enum gm_detail detail;
     int exit_status;
+    bool provisional; /* some verdict is */
     struct gm_steps steps;
     struct gm_usage totals, classes[GM_CLASS_COUNT];
     uint64_t hits, misses, driver_allocations, driver_frees, trims;

@@ -99,7 +99,7 @@ static GM_ALWAYS_INLINE void gm_ledger_free(struct gm_site *site, enum gm_kind k
     if (gm_ledger.last_of_frees + 1 < gm_ledger.work)
         gm_ledger.first_of_frees = gm_ledger.work;
     gm_ledger.last_of_frees = gm_ledger.work;
-    gm_ledger.frees += gm_kind_is_memory(kind);
+    gm_ledger.uses += gm_kind_is_memory(kind);
 }
 
 /* For a block that ended with its context: it is gone, but the program never freed it. */

@@ -19,6 +19,14 @@ struct gm_holder {
     uint64_t bytes, blocks;
 };
 
+/* How a failure differs from those before it. */
+enum gm_novelty {
+    GM_REPEAT,
+    GM_NEW_SIZE,
+    GM_NEW_PLACE,
+    GM_NOVELTY_COUNT
+};
+
 /* All the failures of one sort at one stack. The figures are the last one's. */
 struct gm_failure {
     enum gm_error error;
@@ -29,6 +37,7 @@ struct gm_failure {
     uint64_t count, bytes, time_ns;
     /* Out of memory. */
     bool recovered;
+    enum gm_novelty novelty;
     uint32_t thread;
     uint64_t free_bytes; /* or GM_UNKNOWN */
     struct gm_holder holders[GM_HOLDERS];
@@ -54,11 +63,14 @@ struct gm_failures {
 
 extern struct gm_failures gm_failures;
 
-/* Fills in the count and the time, and for want of memory the largest holders. */
+/* Fills in the count, time and novelty, and for want of memory the largest holders. */
 void gm_failure_add(struct gm_failure *failure);
 
-/* Marks the thread's last failure as recovered from, if this allocation is a second try at it: as
- * large, or from the same place. Returns whether a failure of the thread's still stands. */
+/* Marks as recovered from each failure of the thread's at which this allocation is a second try: of
+ * a like size, or from the same place. Returns whether one still stands. */
 bool gm_failure_recover(uint32_t thread, const struct gm_site *site, uint64_t bytes);
+
+/* For a copy, and needs no lock. Joins the entries that differ only in their thread. */
+void gm_failures_join_threads(struct gm_failures *failures);
 
 #endif

@@ -11,7 +11,10 @@ enum {
     FILLED_UP = 10, /* times more gained in the first half than in the second */
     CHANCE = 6,     /* the square of a number of standard deviations */
     LEAST_DOUBLINGS = 3,
-    QUIET_SPANS = 3
+    QUIET_SPANS = 3,
+    MOST_OBJECTS_AT_START = 64,
+    SHORT_RUN = 1 << 14, /* calls */
+    BRIEF_SPAN = 8       /* steps */
 };
 
 const char *gm_verdict_name(enum gm_verdict verdict)
@@ -89,14 +92,24 @@ static int growth_start(const struct gm_site *site, unsigned count)
     return is_dying_away(&history, half, site) ? -1 : (int)half;
 }
 
+static bool could_be_loading(const struct gm_site *site)
+{
+    return site->frees == 0 &&
+           (gm_kind_is_memory(site->key.kind) || site->allocations <= MOST_OBJECTS_AT_START);
+}
+
+static bool came_in_one_burst(const struct gm_site *site)
+{
+    return site->first_uses == site->rise_uses;
+}
+
 /* Weights loaded one by one look like a leak until the program does something else. If it does
  * nothing at all, only time tells them apart. */
 static bool loaded_then_rested(const struct gm_site *site, const struct gm_steps *steps)
 {
     uint64_t quiet = gm_less(steps->now_ns, site->rise_ns);
-    bool one_burst = site->first_frees == site->rise_frees;
-    uint64_t least_quiet = one_burst ? 100 * GM_MILLISECOND : 60 * GM_SECOND;
-    return site->frees == 0 && quiet > least_quiet &&
+    uint64_t least_quiet = came_in_one_burst(site) ? 100 * GM_MILLISECOND : 60 * GM_SECOND;
+    return could_be_loading(site) && quiet > least_quiet &&
            quiet > QUIET_SPANS * (site->rise_ns - site->first_ns);
 }
 
@@ -108,10 +121,22 @@ static bool is_doubling(const struct gm_site *site, const struct gm_steps *steps
            site->rise_work * 2 >= steps->work;
 }
 
+/* A short run may spend most of its calls on setting up, and too few on its loop to fill steps.
+ * It leaks if it never frees, took each block in a turn of its own, and did so to the end. */
+static bool leaks_in_a_brief_loop(const struct gm_site *site, const struct gm_steps *steps,
+                                  unsigned count)
+{
+    return steps->work < SHORT_RUN && site->frees == 0 && site->swept_bytes <= site->level &&
+           site->allocations > LEAST_RISES &&
+           site->rise_uses - site->first_uses >= site->allocations - 1 && count > BRIEF_SPAN &&
+           site->series.level[count - 1 - BRIEF_SPAN] == 0 &&
+           (site->rise_work >> steps->shift) + 2 >= count;
+}
+
 struct gm_judgement gm_judge(const struct gm_site *site, const struct gm_steps *steps)
 {
     if (site->allocations == site->frees)
-        return (struct gm_judgement){GM_NOTHING_LEFT, 0};
+        return (struct gm_judgement){.verdict = GM_NOTHING_LEFT};
     const float *values = site->series.floor;
     /* A long clean-up at the end of main is no sign that a leak has stopped. */
     unsigned count = steps->before_teardown;
@@ -122,12 +147,19 @@ struct gm_judgement gm_judge(const struct gm_site *site, const struct gm_steps *
         values = site->series.level;
         start = 0;
     }
+    if (start < 0 && leaks_in_a_brief_loop(site, steps, count)) {
+        double seconds = (double)(site->rise_ns - site->first_ns + 1) / GM_SECOND;
+        double gained = (double)site->level * (1 - 1 / (double)site->allocations);
+        return (struct gm_judgement){.verdict = GM_GROWING, .per_second = gained / seconds};
+    }
     if (start < 0 || loaded_then_rested(site, steps))
-        return (struct gm_judgement){site->frees * 4 < site->allocations ? GM_HELD : GM_STEADY, 0};
+        return (struct gm_judgement){.verdict =
+                                         site->frees * 4 < site->allocations ? GM_HELD : GM_STEADY};
 
     /* A floor is reached at the start of its step, when the step before it ends. */
     unsigned last = count - 1;
     uint64_t from_ns = start > 0 ? steps->end_ns[start - 1] : site->first_ns;
     double seconds = (double)(gm_less(steps->end_ns[last - 1], from_ns) + 1) / GM_SECOND;
-    return (struct gm_judgement){GM_GROWING, GM_MAX(values[last] - values[start], 1.0F) / seconds};
+    return (struct gm_judgement){GM_GROWING, GM_MAX(values[last] - values[start], 1.0F) / seconds,
+                                 could_be_loading(site) && came_in_one_burst(site)};
 }

@@ -14,6 +14,7 @@ enum gm_verdict {
 struct gm_judgement {
     enum gm_verdict verdict;
     double per_second; /* when growing */
+    bool provisional;  /* it will be held instead, if the program now stays idle */
 };
 
 /* The site's series must be finished. */

@@ -97,7 +97,7 @@ void gm_ledger_note_rise(struct gm_site *site, uint64_t bytes)
     if (site->allocations == 0) {
         site->first_allocation = gm_ledger.allocations;
         site->first_ns = gm_ledger.now;
-        site->first_frees = gm_ledger.frees;
+        site->first_uses = gm_ledger.uses;
         site->min_size = bytes;
     } else if (bytes >= site->max_size + site->max_size / 2 && bytes > site->max_size &&
                site->live_bytes >= site->peak_bytes + site->peak_bytes / 2) {
@@ -106,5 +106,5 @@ void gm_ledger_note_rise(struct gm_site *site, uint64_t bytes)
     site->peak_bytes = site->live_bytes;
     site->rise_ns = gm_ledger.now;
     site->rise_work = gm_ledger.work;
-    site->rise_frees = gm_ledger.frees;
+    site->rise_uses = gm_ledger.uses;
 }

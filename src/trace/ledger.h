@@ -33,7 +33,8 @@ struct gm_ledger {
     uint64_t now; /* when the last change was made */
     uint64_t work, next_step, next_sample_ns;
     uint64_t first_of_frees, last_of_frees; /* the work at each end of the last unbroken run */
-    uint64_t allocations, frees;            /* of memory */
+    uint64_t allocations;                   /* of memory */
+    uint64_t uses; /* frees of memory, and launches: what loading a model does not do */
     uint64_t live_bytes, high_bytes, peak_bytes, peak_number, peak_ns;
     uint64_t class_bytes[GM_CLASS_COUNT], host_bytes, resident_bytes;
     struct gm_site **sites;

@@ -52,7 +52,7 @@ struct gm_site {
     bool shared;               /* a peer or another process has used one of its blocks */
     uint64_t first_allocation; /* its number */
     uint64_t first_ns, rise_ns, rise_work; /* rise: when it last passed its own peak */
-    uint64_t first_frees, rise_frees;      /* the whole process's frees at those moments */
+    uint64_t first_uses, rise_uses;        /* the whole process's uses at those moments */
     uint64_t swept_blocks, swept_bytes;
     uint64_t lost_blocks; /* given back to the driver, and not yet blamed for a miss */
     uint64_t misses[GM_MISS_COUNT], miss_ns, releases, release_ns;

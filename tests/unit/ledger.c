@@ -129,7 +129,10 @@ static void expect_timeline_spans(uint64_t run_ns)
     other_work(30000);
     take(0, 0, GiB);
     give(0);
-    other_work(70000);
+    for (int snapshot = 0; snapshot < 7000; snapshot++) {
+        other_work(10);
+        gm_timeline_sample();
+    }
     const struct gm_timeline *timeline = &gm_ledger.timeline;
     EXPECT(timeline->count >= GM_SAMPLES / 2 - 1);
     unsigned spikes = 0;
@@ -203,6 +206,15 @@ static void leak_then_teardown(void)
     }
     for (int layer = 1; layer <= layers; layer++)
         give(layer);
+}
+
+static void brief_loop_after_long_start(void)
+{
+    other_work(between(100, 5000));
+    for (int steps = between(4, 30); steps > 0; steps--) {
+        take(0, 0, MiB);
+        other_work(1);
+    }
 }
 
 static void doubling_arena(void)
@@ -300,6 +312,7 @@ static void leaks_grow(void)
     EXPECT_VERDICT(leak_beside_a_working_set, GM_GROWING);
     EXPECT_VERDICT(leak_that_starts_late, GM_GROWING);
     EXPECT_VERDICT(leak_then_teardown, GM_GROWING);
+    EXPECT_VERDICT(brief_loop_after_long_start, GM_GROWING);
     EXPECT_VERDICT(doubling_arena, GM_GROWING);
 }
 
