@@ -81,7 +81,7 @@ static NAMED int handle_request(int number)
     void *input = take(2 * MiB); /* input */
     if (number % 25 == 7)
         return -1;
-    void *output = take(MiB);
+    void *output = take(MiB); /* output */
     OK(cudaFree(output));
     OK(cudaFree(input));
     return 0;
@@ -89,7 +89,7 @@ static NAMED int handle_request(int number)
 
 static NAMED void *load_weights(void)
 {
-    return take(512 * MiB);
+    return take(512 * MiB); /* weights */
 }
 
 static void server_with_error_path(void)

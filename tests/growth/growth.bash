@@ -85,3 +85,8 @@ matches() {
         return 1
     }
 }
+
+kill_at_moments() {
+    plain python3 "$BATS_TEST_DIRNAME/killer.py" "$1" env LD_PRELOAD="$SHIM" \
+        GPUMEM_REPORT=report.json GPUMEM_SNAPSHOT=1ms "$GROWTH/snapshots" busy
+}

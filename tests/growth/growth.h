@@ -8,16 +8,21 @@
 #include <unistd.h>
 
 /* A function that the tests look for by name in a stack. */
+#if __has_attribute(noipa)
 #define NAMED __attribute__((noipa))
+#else
+#define NAMED __attribute__((noinline))
+#endif
 
-static inline __attribute__((always_inline)) void *take(size_t bytes)
-{
-    void *block;
-    OK(cudaMalloc(&block, bytes));
-    return block;
-}
+/* A macro, so that the site is the line that uses it. */
+#define take(bytes)                      \
+    ({                                   \
+        void *taken;                     \
+        OK(cudaMalloc(&taken, (bytes))); \
+        taken;                           \
+    })
 
-static inline __attribute__((always_inline)) void use_scratch(int times)
+static inline void use_scratch(int times)
 {
     for (volatile int i = 0; i < times; i++)
         OK(cudaFree(take(256 * KiB)));

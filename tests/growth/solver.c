@@ -3,7 +3,7 @@
 
 #include <cuda.h>
 
-static __attribute__((noipa)) int make_workspace(CUdeviceptr *workspace, size_t bytes)
+static __attribute__((noinline)) int make_workspace(CUdeviceptr *workspace, size_t bytes)
 {
     return cuMemAlloc(workspace, bytes) != CUDA_SUCCESS;
 }

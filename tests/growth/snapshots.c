@@ -1,0 +1,62 @@
+/* Programs that end without running exit handlers, or that have very many sites. */
+#include "bench/stacks.h"
+#include "growth/growth.h"
+
+#include <signal.h>
+
+static void lose_or_free(void *number)
+{
+    void *block = take(512);
+    if (*(unsigned *)number % 50)
+        OK(cudaFree(block));
+}
+
+/* With enough sites that writing a report takes many calls of write. */
+static void busy(void)
+{
+    for (unsigned number = 0;; number++) {
+        call_from(number, 8, lose_or_free, &number);
+        if (number % 256 == 255)
+            usleep(1000);
+    }
+}
+
+static void work_then_await_end(void)
+{
+    for (unsigned number = 0; number < 1000; number++)
+        call_from(number, 4, lose_or_free, &number);
+    await_file("end");
+}
+
+static void crashes(void)
+{
+    work_then_await_end();
+    raise(SIGSEGV);
+}
+
+static void exits_at_once(void)
+{
+    work_then_await_end();
+    _exit(7);
+}
+
+static void many_sites(void)
+{
+    for (unsigned number = 0, sites = (unsigned)setting("SITES", 0); number < sites; number++)
+        call_from(number, 18, lose_or_free, &number);
+}
+
+static void holds_host_memory(void)
+{
+    void *pinned;
+    static volatile char ordinary[32 * MiB];
+    for (size_t at = 0; at < sizeof ordinary; at += KiB)
+        ordinary[at] = 1;
+    OK(cudaMallocHost(&pinned, 8 * MiB));
+    use_scratch(10);
+    await_file("end");
+    exit(0);
+}
+
+SCENARIO_MAIN(SCENARIO(busy), SCENARIO(crashes), SCENARIO(exits_at_once), SCENARIO(many_sites),
+              SCENARIO(holds_host_memory))
