@@ -8,6 +8,7 @@ src_libinternal_a_SOURCES = \
     src/base/class.c src/base/class.h \
     src/base/clock.h \
     src/base/compiler.h \
+    src/base/dlerror.h \
     src/base/hash.h \
     src/base/io.c src/base/io.h \
     src/base/kind.h \
@@ -50,6 +51,7 @@ src_libinternal_a_SOURCES = \
     src/report/trends.c src/report/trends.h \
     src/report/view.c src/report/view.h \
     src/core/allocate.c src/core/allocate.h \
+    src/core/arrival.h \
     src/core/background.c src/core/background.h \
     src/core/block.c src/core/block.h \
     src/core/capture.c src/core/capture.h \
@@ -68,6 +70,7 @@ src_libinternal_a_SOURCES = \
     src/core/reclaim.c src/core/reclaim.h \
     src/core/record.c src/core/record.h \
     src/core/reporting.c src/core/reporting.h \
+    src/core/runtimes.c src/core/runtimes.h \
     src/core/sharing.c src/core/sharing.h \
     src/core/site.c src/core/site.h \
     src/core/timing.c src/core/timing.h \
@@ -88,7 +91,6 @@ libgpumem_so_0_SOURCES = \
     src/hook/lookup.c src/hook/lookup.h \
     src/hook/profiler.c src/hook/profiler.h \
     src/hook/runtime.c src/hook/runtime.h \
-    src/hook/runtime_finder.c \
     src/hook/shapes.h \
     src/hook/start.c \
     src/hook/table.h \

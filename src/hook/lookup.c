@@ -1,13 +1,17 @@
 #include "hook/lookup.h"
 
+#include "base/dlerror.h"
+#include "core/arrival.h"
 #include "core/reclaim.h"
 #include "cuda/loader.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <string.h>
 
 struct gm_hook gm_hooks[GM_HOOK_COUNT];
 atomic_bool gm_hooks_resolved;
+static atomic_bool tool_answers_look_ups;
 
 static void name_hooks(void)
 {
@@ -33,15 +37,20 @@ void gm_hooks_resolve(void)
         return;
     int saved_errno = errno;
     resolving = true;
+    char *unread = gm_dlerror_take();
     if (gm_driver_handle() || gm_next_function("cuInit")) {
         pthread_once(&named, name_hooks);
         for (int id = 0; id < GM_HOOK_COUNT; id++) {
             set_once(&gm_hooks[id].in_driver, gm_driver_function(gm_hook_entries[id].symbol));
             set_once(&gm_hooks[id].next, gm_next_function(gm_hook_entries[id].symbol));
         }
+        tool_answers_look_ups = gm_is_tool_code(gm_hooks[GM_HOOK_GetProcAddress].next) ||
+                                gm_is_tool_code(gm_hooks[GM_HOOK_GetProcAddress_v2].next);
         gm_driver_find();
         gm_hooks_resolved = true;
+        gm_driver_arrived();
     }
+    gm_dlerror_put_back(unread);
     resolving = false;
     errno = saved_errno;
 }
@@ -108,11 +117,21 @@ static bool pool_must_see(const char *name)
     return false;
 }
 
-static void pass_over(const char *name, int version)
+/* Whether the answer is another tool's function, which our wrapper would pass by. */
+static bool would_skip_tool(int id, const void *answer)
+{
+    void *next = gm_hooks[id].next;
+    return tool_answers_look_ups && answer != gm_hook_entries[id].wrapper && next &&
+           !gm_is_tool_code(next) && gm_is_tool_code(answer);
+}
+
+static GM_PRINTF(2, 3) void pass_over(const char *name, const char *format, ...)
 {
     char why[160];
-    snprintf(why, sizeof why,
-             "the program uses a version of %s (%d) that this gpumem does not know", name, version);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why, sizeof why, format, arguments);
+    va_end(arguments);
     if (pool_must_see(name))
         gm_stop_pooling(why);
     else
@@ -130,8 +149,12 @@ void gm_swap_looked_up(const char *name, void **answer, int version, cuuint64_t 
         int recognised = recognise_variant(name, *answer);
         if (recognised >= 0) {
             id = recognised;
+        } else if (would_skip_tool(id, *answer)) {
+            pass_over(name, "another preloaded library has replaced %s in cuGetProcAddress", name);
+            return;
         } else if (version > GM_NEWEST_KNOWN_VERSION && !is_answer_for(id, *answer)) {
-            pass_over(name, version);
+            pass_over(name, "the program uses a version of %s (%d) that this gpumem does not know",
+                      name, version);
             return;
         }
     }

@@ -34,7 +34,7 @@ typedef int runtime_function(NINE_WORDS);
 /* A call that bypassed the driver hooks. */
 struct bypass {
     const char *api;
-    uintptr_t caller;
+    runtime_function *next;
     int result;
     uint64_t began_ns;
 };
@@ -47,7 +47,7 @@ static uintptr_t word_at(uintptr_t address, size_t index)
 static void allocated(const struct bypass *call, enum gm_kind kind, uintptr_t out, uint64_t bytes)
 {
     struct gm_attempt what = {.api = call->api, .kind = kind, .bytes = bytes};
-    int (*get_device)(int *) = gm_runtime_function_cached("cudaGetDevice", call->caller);
+    int (*get_device)(int *) = gm_runtime_sibling(call->next, "cudaGetDevice");
     what.has_device = !gm_kind_is_host(kind);
     if (what.has_device && get_device)
         get_device(&what.device);
@@ -158,8 +158,9 @@ static bool counts(const char *api, int result)
     GM_EXPORT int symbol(NINE_WORDS);                                                             \
     int symbol(NINE_WORDS)                                                                        \
     {                                                                                             \
-        struct bypass call = {#name, (uintptr_t)__builtin_return_address(0), 0, 0};               \
-        runtime_function *next = gm_runtime_function_cached(#symbol, call.caller);                \
+        uintptr_t caller = (uintptr_t)__builtin_return_address(0);                                \
+        runtime_function *next = gm_runtime_function_cached(#symbol, caller);                     \
+        struct bypass call = {#name, next, 0, 0};                                                 \
         if (!next)                                                                                \
             return RUNTIME_NOT_INITIALIZED;                                                       \
         const char *outer = gm_thread.api;                                                        \

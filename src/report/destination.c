@@ -18,6 +18,9 @@ enum {
     MOST_NAMESAKES = 1000
 };
 
+/* Not /proc/self/fd, which is empty once the main thread has ended. */
+#define DESCRIPTORS "/proc/thread-self/fd"
+
 /* Puts ".NUMBER" before the extension. */
 static bool number_path(char out[PATH_MAX], const char *path, long number)
 {
@@ -59,8 +62,7 @@ static int open_draft(struct draft *draft, const char *path)
     const char *slash = strrchr(path, '/');
     int folder = slash ? (int)(slash - path) + 1 : 0;
     snprintf(draft->name, PATH_MAX, "%.*s.", folder, path);
-    draft->fd =
-        access("/proc/self/fd", X_OK) == 0 ? gm_open(draft->name, O_WRONLY | O_TMPFILE) : -1;
+    draft->fd = access(DESCRIPTORS, X_OK) == 0 ? gm_open(draft->name, O_WRONLY | O_TMPFILE) : -1;
     draft->has_name = draft->fd < 0;
     if (snprintf(draft->name, PATH_MAX, "%.*s.gpumem.%s.%d.%llx.tmp", folder, path, gm_process.host,
                  (int)getpid(), (unsigned long long)gm_now()) >= PATH_MAX ||
@@ -76,8 +78,8 @@ static int close_draft(struct draft *draft, bool keep)
 {
     int error = 0;
     if (keep && !draft->has_name) {
-        char self[32];
-        snprintf(self, sizeof self, "/proc/self/fd/%d", draft->fd);
+        char self[48];
+        snprintf(self, sizeof self, DESCRIPTORS "/%d", draft->fd);
         error = linkat(AT_FDCWD, self, AT_FDCWD, draft->name, AT_SYMLINK_FOLLOW) ? errno : 0;
     }
     if (draft->fd >= 0 && close(draft->fd) != 0 && !error)

@@ -39,7 +39,9 @@ uint64_t gm_file_stamp(const struct stat *status)
 static const char *mapped_path(uintptr_t address, bool *deleted)
 {
     static const char mark[] = " (deleted)";
-    int fd = gm_open("/proc/self/maps", O_RDONLY);
+    /* The process's own entries go with its main thread; old kernels have no others. */
+    bool main_lives = access("/proc/self/exe", F_OK) == 0;
+    int fd = gm_open(main_lives ? "/proc/self/maps" : "/proc/thread-self/maps", O_RDONLY);
     FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
     if (!maps) {
         if (fd >= 0)

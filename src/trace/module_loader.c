@@ -1,6 +1,7 @@
 #include "trace/module_loader.h"
 
 #include "base/clock.h"
+#include "base/dlerror.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "trace/module.h"
@@ -140,11 +141,7 @@ bool gm_library_open(const char *soname, enum gm_library_search search,
     struct gm_loader_visit visit;
     if (!gm_loader_enter(&visit))
         return false;
-    const char *unread = dlerror();
-    char *message = unread ? strdup(unread) : NULL;
-    if (unread && !message)
-        gm_note_no_memory();
-
+    char *unread = gm_dlerror_take();
     void *library = open_library(soname, search);
     bool complete = library != NULL;
     for (size_t i = 0; complete && i < count; i++) {
@@ -152,14 +149,7 @@ bool gm_library_open(const char *soname, enum gm_library_search search,
         memcpy(imports[i].destination, &address, sizeof address);
         complete = address != NULL;
     }
-
-    /* No call sets dlerror's text. An invalid mode fails before any file is touched, with a
-     * message that begins with the name given. */
-    if (message)
-        (void)dlopen(message, 0);
-    else
-        dlerror();
-    free(message);
+    gm_dlerror_put_back(unread);
     gm_loader_leave(&visit);
     return complete;
 }

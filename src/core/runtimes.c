@@ -1,7 +1,8 @@
-/* A process may hold several runtimes, and RTLD_NEXT cannot see one that a plugin loaded. */
+#include "core/runtimes.h"
+
 #include "base/compiler.h"
+#include "base/dlerror.h"
 #include "cuda/loader.h"
-#include "hook/runtime.h"
 #include "trace/module_image.h"
 #include "trace/module_loader.h"
 
@@ -25,6 +26,7 @@ struct provider {
 struct search {
     const char *name;
     uintptr_t own_base;
+    bool is_past_us;
     unsigned count;
     struct provider providers[MOST_PROVIDERS];
 };
@@ -36,13 +38,16 @@ static int consider(struct dl_phdr_info *image, size_t size, void *data)
 {
     (void)size;
     struct search *search = data;
+    search->is_past_us |= image->dlpi_addr == search->own_base;
     void *function = gm_image_export(image, search->name);
-    if (function && image->dlpi_addr != search->own_base && search->count < MOST_PROVIDERS) {
-        const char *major = strstr(image->dlpi_name, ".so.");
+    if (!function || image->dlpi_addr == search->own_base || search->count == MOST_PROVIDERS)
+        return 0;
+    bool is_runtime = gm_image_export(image, "cudaRuntimeGetVersion");
+    const char *major = strstr(image->dlpi_name, ".so.");
+    /* A wrapper that comes before ours has had the call already, and would send it back. */
+    if (is_runtime || search->is_past_us)
         search->providers[search->count++] =
-            (struct provider){function, image->dlpi_addr, major ? major : "",
-                              gm_image_export(image, "cudaRuntimeGetVersion")};
-    }
+            (struct provider){function, image->dlpi_addr, major ? major : "", is_runtime};
     return 0;
 }
 
@@ -59,10 +64,8 @@ static const struct provider *provider_of(const struct search *search, const voi
 static void *look_up_beside(const char *module, const char *name)
 {
     void *handle = *module ? dlopen(module, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!handle) {
-        dlerror();
+    if (!handle)
         return NULL;
-    }
     void *function = gm_lookup(handle, name);
     int (*close_unseen)(void *) = gm_lookup(RTLD_NEXT, "dlclose");
     if (close_unseen)
@@ -74,9 +77,11 @@ static void *look_up_beside(const char *module, const char *name)
  * caller was linked with. */
 static const struct provider *bind_for(const struct search *search, const char *module)
 {
+    char *unread = gm_dlerror_take();
     const struct provider *global = provider_of(search, gm_lookup(RTLD_NEXT, search->name));
     const struct provider *own = provider_of(search, look_up_beside(module, search->name));
-    bool wrong_version = global && own && global->is_runtime &&
+    gm_dlerror_put_back(unread);
+    bool wrong_version = global && own && global->is_runtime && own->is_runtime &&
                          strtol(global->major + strspn(global->major, ".so"), NULL, 10) !=
                              strtol(own->major + strspn(own->major, ".so"), NULL, 10);
     return global && !wrong_version ? global : own;
@@ -92,7 +97,7 @@ static const struct provider *guess(const struct search *search)
         if (search->providers[i].is_runtime)
             return &search->providers[i];
     }
-    return NULL;
+    return search->count > 0 ? &search->providers[0] : NULL;
 }
 
 struct binding {
@@ -124,6 +129,17 @@ static struct binding bind(const char *name, uintptr_t caller)
 void *gm_runtime_function(const char *name, uintptr_t caller)
 {
     return bind(name, caller).function;
+}
+
+void *gm_runtime_sibling(const void *function, const char *name)
+{
+    struct gm_loader_visit visit;
+    struct dl_phdr_info image;
+    if (!gm_loader_enter(&visit))
+        return NULL;
+    void *sibling = gm_image_at((uintptr_t)function, &image) ? gm_image_export(&image, name) : NULL;
+    gm_loader_leave(&visit);
+    return sibling;
 }
 
 /* Readers take no lock: `sequence` is odd while a slot changes. */

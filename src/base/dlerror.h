@@ -1,0 +1,27 @@
+/* Any loader call drops a message that the program has not yet read from dlerror. */
+#ifndef GM_BASE_DLERROR_H
+#define GM_BASE_DLERROR_H
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* These bracket our own loader calls. The message may be NULL. */
+static inline char *gm_dlerror_take(void)
+{
+    const char *unread = dlerror();
+    return unread ? strdup(unread) : NULL;
+}
+
+/* No call sets dlerror's text. An invalid mode fails before any file is touched, with a message
+ * that begins with the name given. */
+static inline void gm_dlerror_put_back(char *message)
+{
+    if (message)
+        (void)dlopen(message, 0);
+    else
+        dlerror();
+    free(message);
+}
+
+#endif
