@@ -127,11 +127,17 @@ use_cuda_compiler() {
     export CUDA_HOME
 }
 
-use_llvm_linters() {
-    command -v clang-format-14 >/dev/null && command -v clang-tidy-14 >/dev/null && return
-    if command -v apt-get >/dev/null && update_apt &&
-        apt-cache show clang-tidy-14 2>/dev/null | grep '^Version' >/dev/null; then
-        install_apt clang-format-14 clang-tidy-14
+is_packaged() {
+    is_installed "$1" || {
+        command -v apt-get >/dev/null && update_apt && [[ -n $(apt-cache madison "$1") ]]
+    }
+}
+
+# The linters, and libFuzzer. Without that, the fuzz test skips.
+use_llvm() {
+    if is_packaged clang-tidy-14; then
+        install_apt clang-14 clang-format-14 clang-tidy-14
+        ! is_packaged libclang-rt-14-dev || install_apt libclang-rt-14-dev
     else
         install_pip pip-llvm
         install_apt clang-tidy
