@@ -4,7 +4,7 @@ load viewer
 copies() {
     build <<'PY'
 b = Builder()
-b.copy(own("pageable c.c:1"), 100, 8 * MIB, 200_000_000, 200_000_000, pageable=True)
+b.copy(own("pageable c.c:1"), 100, 8 * MIB, 900_000_000, 200_000_000, pageable=True)
 b.copy(own("pinned c.c:2"), 100, 8 * MIB, 40_000_000, 20_000_000, timed_calls=50, timed_bytes=400 * MIB)
 b.copy(own("tiny c.c:3"), 10_000, 64, 50_000_000, size_histogram=[[64, 9_990], [256, 10]])
 b.copy(own("blocked c.c:4"), 10, 256 * KIB, 30_000_000, api="cudaMemcpyAsync", direction="DtoH", pageable=True)
@@ -29,6 +29,7 @@ PY
     same "$(query 'map([.advice[].action])' copies r.json)" '[["pin"],["batch"],[],["unblock"],[],[]]'
     run -0 viewer copies r.json
     contains "$(answer)" "c.c:1 (pageable) moves 800 MiB through pageable memory"
+    contains "$(answer)" "in 100 large copies, taking 200 ms."
     contains "$(answer)" "of this run's pinned copies it would take about 40 ms"
     contains "$(answer)" "c.c:3 (tiny) makes 10,000 tiny copies"
     contains "$(answer)" "c.c:4 (blocked) makes async copies that blocked the host for 3 ms each"

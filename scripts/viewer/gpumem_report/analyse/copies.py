@@ -62,16 +62,17 @@ def _pin(copy: Record, pinned_speed: float) -> Advice | None:
     large = _calls_between(copy, _LARGE // 2, float("inf"))
     if not copy["pageable"] or copy["direction"] not in ("HtoD", "DtoH") or not large:
         return None
+    # Host time includes waiting for earlier work in the stream, which pinning would not shorten.
+    speed = _bandwidth(copy)
+    moving_ns = copy["bytes"] / speed * 1e9 if speed else _time_ns(copy)
     words = (
         f"moves {text.size(copy['bytes'])} through pageable memory, in "
-        f"{text.count(large, 'large copy', 'large copies')}, taking "
-        f"{text.nanoseconds(_time_ns(copy))}."
+        f"{text.count(large, 'large copy', 'large copies')}, taking {text.nanoseconds(moving_ns)}."
     )
-    pinned_ns = copy["bytes"] / pinned_speed * 1e9 if pinned_speed else float("inf")
-    if pinned_ns < _time_ns(copy):
+    if speed and pinned_speed > speed:
         words += (
             f" At the {text.rate(pinned_speed)} of this run's pinned copies it would take about "
-            f"{text.nanoseconds(pinned_ns)}."
+            f"{text.nanoseconds(copy['bytes'] / pinned_speed * 1e9)}."
         )
     return Advice(
         "pin", f"{words} Use a pinned buffer (cudaMallocHost or cudaHostRegister), made once."
