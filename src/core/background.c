@@ -21,13 +21,16 @@ enum {
 };
 
 static struct gm_lock timer_turn;
-static bool timer_stopped;
+static atomic_bool timer_stopped;
 
 /* Runs before the driver's own exit handlers, which were registered earlier. */
 static void stop_timer(void)
 {
-    gm_lock(&timer_turn);
     timer_stopped = true;
+    /* After exit() in a signal handler, the timer may be waiting for a lock that we hold. */
+    if (gm_thread.inside)
+        return;
+    gm_lock(&timer_turn);
     gm_unlock(&timer_turn);
 }
 
@@ -111,6 +114,8 @@ static void *run(void *unused)
         interval = GM_MIN(period, interval * 2);
         due = began + GM_MAX(interval, (gm_now() - began) * (REST_RATIO + 1));
     }
+    /* If this is the last thread, the program's exit handlers run on it, and their frees count. */
+    gm_thread.inside = false;
     return unused;
 }
 

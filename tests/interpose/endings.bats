@@ -67,10 +67,10 @@ check_abrupt_end() {
     done
 }
 
-@test "the process ends after pthread_exit in main" {
+@test "the process ends after pthread_exit in main, and its destructors' frees count" {
     run -0 with_shim GPUMEM_CUPTI=off endings main_thread_exits
     same "$output" outlived
-    same "$(report .state)" exited
+    same "$(report '[.state, .totals.frees, .totals.leaked_blocks]')" '["exited",4,0]'
 }
 
 @test "a thread that outlives main has its functions named in the report" {
