@@ -83,7 +83,9 @@ static uint64_t note_free_bytes(int index, uint64_t free_bytes, uint64_t total)
     uint64_t ours = taken(index);
     if (gm_options.device_limit <= total)
         free_bytes = GM_MIN(free_bytes, gm_less(gm_options.device_limit, ours));
-    device->other_bytes = gm_less(device->total_bytes, free_bytes + ours + device->managed_bytes);
+    uint64_t rest = gm_less(device->total_bytes, free_bytes + ours);
+    device->most_resident_bytes = GM_MIN(rest, device->managed_bytes);
+    device->other_bytes = rest - device->most_resident_bytes;
     gm_device_refresh(index);
     return free_bytes;
 }

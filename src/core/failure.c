@@ -27,7 +27,8 @@ void gm_out_of_memory(const struct gm_site_key *key, uint64_t bytes)
         gm_context_drop(context);
     }
     if (key->device != GM_NO_DEVICE && gm_ledger.devices[key->device].other_bytes != GM_UNKNOWN)
-        failure.free_bytes = gm_budget_free(gm_budget_of(key->device));
+        failure.free_bytes = gm_free_bytes(&gm_ledger.devices[key->device],
+                                           gm_budget_reserved(gm_budget_of(key->device)));
     gm_failure_add(&failure);
     gm_thread.has_failure = true;
     gm_core_unlock();

@@ -96,9 +96,10 @@ static void write_device(struct gm_json *json, const struct gm_device_view *entr
     gm_json_count(json, "rounding_bytes", entry->rounding_bytes);
     gm_json_count(json, "cached_bytes", entry->cached_bytes);
     gm_json_count_if(json, "other_bytes", sampled, device->other_bytes);
+    gm_json_count(json, "nonresident_bytes", gm_nonresident_bytes(device));
     gm_json_count_if(json, "used_bytes", sampled,
                      device->live_bytes + entry->rounding_bytes + entry->cached_bytes +
-                         device->other_bytes);
+                         device->other_bytes - gm_nonresident_bytes(device));
     gm_json_close(json, '}');
 }
 

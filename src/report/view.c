@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    CHUNK = 32
+    CHUNK = 32,
+    GIVE_WAY_NS = 100000
 };
 
 /* Touches the memory first, so that no page fault comes while the lock is held. */
@@ -16,6 +17,16 @@ static void lock_to_fill(void *memory, size_t bytes)
 {
     memset(memory, 0, bytes);
     gm_lock(&gm_ledger.lock);
+}
+
+/* The lock is not fair: a thread that has gone to sleep on it would find it taken again each time
+ * that it woke, until all the copying was done. */
+static void unlock_and_give_way(void)
+{
+    bool is_wanted = gm_ledger.lock.state == GM_LOCKED_WITH_SLEEPERS;
+    gm_unlock(&gm_ledger.lock);
+    if (is_wanted)
+        gm_sleep(GIVE_WAY_NS);
 }
 
 static void copy_sites(struct gm_view *view)
@@ -29,7 +40,7 @@ static void copy_sites(struct gm_view *view)
             view->sites[id].site = *site;
             view->sites[id].usage.bytes_at_peak = gm_ledger_bytes_at_peak(site);
         }
-        gm_unlock(&gm_ledger.lock);
+        unlock_and_give_way();
     }
 }
 
@@ -41,7 +52,7 @@ static void copy_copies(struct gm_view *view)
         lock_to_fill(&view->copies[first], (end - first) * sizeof *view->copies);
         for (uint32_t at = first; at < end; at++, site = site->next)
             view->copies[at] = *site;
-        gm_unlock(&gm_ledger.lock);
+        unlock_and_give_way();
     }
 }
 
@@ -55,7 +66,7 @@ static void count_orphans(struct gm_view *view, const struct gm_slab *slab)
             if (block->state == GM_BLOCK_LIVE && gm_thread_has_ended(block->thread))
                 orphans[count++] = block->site->id;
         }
-        gm_unlock(&gm_ledger.lock);
+        unlock_and_give_way();
         while (count-- > 0) {
             if (orphans[count] < view->site_count)
                 view->sites[orphans[count]].orphaned_blocks++;
@@ -70,7 +81,7 @@ static void copy_device(struct gm_view *view, int index)
     const struct gm_device *device = &gm_ledger.devices[index];
     entry->device = *device;
     entry->cached_bytes = budget->idle;
-    entry->free_bytes = gm_budget_free(budget) + budget->idle;
+    entry->free_bytes = gm_free_bytes(device, gm_budget_reserved(budget)) + budget->idle;
     entry->rounding_bytes =
         gm_less(budget->need + budget->slack + device->unpooled_bytes + device->managed_bytes,
                 device->live_bytes);

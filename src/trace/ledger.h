@@ -18,7 +18,8 @@ struct gm_device {
     uint64_t live_bytes, peak_live_bytes;
     uint64_t unpooled_bytes; /* the part of live_bytes that is neither pooled nor managed */
     uint64_t managed_bytes;
-    uint64_t other_bytes; /* in use beyond our records when last asked, or GM_UNKNOWN */
+    uint64_t other_bytes;         /* in use beyond our records when last asked, or GM_UNKNOWN */
+    uint64_t most_resident_bytes; /* of managed memory, going by the same answer */
     uint64_t total_bytes;
     const uint64_t *cached_bytes; /* NULL until the device is first used */
     char name[128];
@@ -26,6 +27,20 @@ struct gm_device {
     unsigned char uuid[16];
     struct gm_device_sample samples[GM_SAMPLES];
 };
+
+/* Managed memory that the driver's count of used bytes has no room for. */
+static inline uint64_t gm_nonresident_bytes(const struct gm_device *device)
+{
+    return gm_less(device->managed_bytes, device->most_resident_bytes);
+}
+
+/* What the driver would call free, with the pool holding `reserved`. */
+static inline uint64_t gm_free_bytes(const struct gm_device *device, uint64_t reserved)
+{
+    uint64_t other = device->other_bytes == GM_UNKNOWN ? 0 : device->other_bytes;
+    return gm_less(device->total_bytes + gm_nonresident_bytes(device),
+                   reserved + device->unpooled_bytes + device->managed_bytes + other);
+}
 
 struct gm_ledger {
     _Alignas(64) struct gm_lock lock;

@@ -109,13 +109,17 @@ PROGRAM=$GROWTH/causes
 }
 
 @test "ordinary host memory that grows while the GPU's is flat" {
-    start host_leak
-    eventually grep -q "growing .* of host memory outside CUDA.*heaptrack" stderr
-    stop
-    listing=$(shown growth)
-    matches "$listing" "host memory outside CUDA: [0-9.]+ MiB, growing"
-    contains "$listing" "use heaptrack, or memray for Python"
-    contains "$listing" "Growing: 0 sites"
+    for calls in 1 0; do
+        rm -f stderr
+        start GPU_CALLS=$calls host_leak
+        eventually grep -q "growing .* of host memory outside CUDA.*heaptrack" stderr
+        await ".timeline.resident[-1] > 32 * $MiB"
+        stop
+        listing=$(shown growth)
+        matches "$listing" "host memory outside CUDA: [0-9.]+ MiB, growing"
+        contains "$listing" "use heaptrack, or memray for Python"
+        contains "$listing" "Growing: 0 sites"
+    done
 }
 
 @test "the fatal failure keeps its holders, apart from one that was recovered from" {

@@ -242,11 +242,12 @@ static void doubling_arena(void)
 static void host_leak(void)
 {
     load_weights();
+    use_scratch(50);
     for (;;) {
         char *log = mmap(NULL, 128 * KiB, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         EXPECT(log != MAP_FAILED);
         memset(log, 1, 128 * KiB);
-        use_scratch(1);
+        use_scratch((int)setting("GPU_CALLS", 0));
         usleep(4000);
     }
 }

@@ -68,6 +68,7 @@ expect_largest_holders() {
     on_small_device GPUSIM_PINNED_LIMIT=64M other_kinds_fail
     same "$(report ".failures | map([.kind, .holders[0].bytes / $MiB, (.holders | length)])")" \
         '[["pinned",48,1],["async",140,5]]'
+    same "$(report ".failures[1].free_bytes / $MiB")" 464
 }
 
 @test "a second free is shown with the first, whether the block was pooled or not" {

@@ -103,6 +103,7 @@ static void other_kinds_fail(void)
 {
     void *block;
     hold_much();
+    OK(cudaMallocManaged(&block, 10 * MiB, cudaMemAttachGlobal));
     OK(cudaMallocHost(&block, 48 * MiB));
     EXPECT_EQ(cudaMallocHost(&block, 32 * MiB), cudaErrorMemoryAllocation);
     EXPECT_EQ(cudaMallocAsync(&block, 900 * MiB, 0), cudaErrorMemoryAllocation);

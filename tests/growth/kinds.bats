@@ -24,7 +24,7 @@ expect_sum_to_reach_the_driver() {
     used=$(report .devices[0].used_bytes driver.json)
     same "$(report .devices[0].used_bytes)" "$used"
     same "$(report '.devices[0] | .live_bytes + .rounding_bytes + .cached_bytes + .other_bytes
-        - (.nonresident_bytes // 0)')" "$used"
+        - .nonresident_bytes')" "$used"
 }
 
 @test "managed, stream-ordered, virtual, array and registered memory is counted exactly, unpooled" {
@@ -58,6 +58,11 @@ expect_sum_to_reach_the_driver() {
 		context CtxCreate CtxDestroy
 	END
     contains "$(shown growth)" "Growing: 8 sites"
+}
+
+@test "managed memory that is not resident is taken off the sum" {
+    expect_sum_to_reach_the_driver MANAGED=1
+    matches "$(shown summary)" " -[0-9]+ MiB managed memory that is not on the device"
 }
 
 @test "the sum for a device reaches the driver's figure, with or without the pool" {

@@ -24,7 +24,10 @@ class DeviceSum(NamedTuple):
             ("idle in gpumem's cache", "cached_bytes"),
             ("the rest (contexts, graphs, modules, other processes)", "other_bytes"),
         )
-        return [(f"live, {name}", amount) for name, amount in self.libraries] + [
+        parts = [(f"live, {name}", amount) for name, amount in self.libraries]
+        if absent := self.device.get("nonresident_bytes"):
+            parts.append(("managed memory that is not on the device", -absent))
+        return parts + [
             (label, self.device[key]) for label, key in rest if self.device.get(key) is not None
         ]
 
