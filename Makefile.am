@@ -13,6 +13,8 @@ AM_CXXFLAGS = -std=gnu++17 -fPIC -pthread $(WARNINGS)
 TEST_EXTENSIONS = .bats
 BATS_LOG_COMPILER = $(BATS) --tap
 BATS_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+# A failed case would otherwise count twice. A crash still shows, as a short plan.
+AM_BATS_LOG_DRIVER_FLAGS = --ignore-exit
 AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)' CUDA_HOME='$(CUDA_HOME)' \
     CUDA_LIBDIR='$(CUDA_LIBDIR)' NVCC='$(NVCC)';
 
