@@ -107,6 +107,11 @@ check_tool_and_shim() {
     same "$(report '.frames[.sites[0].stack[0]].function')" make_first_calls
 }
 
+@test "with CUPTI off, that thread can make the first copy as well" {
+    both WITH_COPY=1 GPUMEM_CUPTI=off loading constructor_waits
+    same "$(report '[.copies[].bytes]')" "[1]"
+}
+
 @test "closing the library leaves it mapped for its exit handler" {
     without_shim SHIM="$SHIM" loading shim_closed
 }

@@ -55,7 +55,7 @@ check_arguments() {
     run -0 --separate-stderr with_shim GPUSIM_DEAD_CONTEXT=error GPUMEM_CUPTI=off \
         lookups arguments <signatures.txt
     same "$output" ""
-    ((stderr_lines[-1] > 130))
+    (($(grep -x '[0-9]*' <<<"$stderr") > 130))
     with_shim lookups handles_by_value
 }
 

@@ -218,6 +218,7 @@ void (*in_constructor)(void);
 static __typeof__(cuDevicePrimaryCtxRetain) *retain;
 static __typeof__(cuCtxSetCurrent) *set_current;
 static __typeof__(cuMemAlloc) *allocate_later;
+static __typeof__(cuMemcpyHtoD) *copy;
 
 static void *make_first_calls(void *unused)
 {
@@ -226,6 +227,8 @@ static void *make_first_calls(void *unused)
     OK(retain(&context, 0));
     OK(set_current(context));
     OK(allocate_later(&block, KiB));
+    if (getenv("WITH_COPY"))
+        OK(copy(block, "a", 1));
     return unused;
 }
 
@@ -241,6 +244,7 @@ static void constructor_waits(void)
     retain = found_in(driver, "cuDevicePrimaryCtxRetain");
     set_current = found_in(driver, "cuCtxSetCurrent");
     allocate_later = found_in(driver, "cuMemAlloc_v2");
+    copy = found_in(driver, "cuMemcpyHtoD_v2");
     in_constructor = wait_for_first_calls;
     opened("driver_user.so", 0);
 }

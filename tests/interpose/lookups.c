@@ -35,6 +35,8 @@ static void unreplaced_answers(void)
         {"cuInit", 2000, 0},
         {"cuMemAllo", 12000, 0},
         {"cuMemAllocator", 12000, 0},
+        {"cuMemMapArrayAsync", 12000, 0},
+        {"cuModuleGetFunctionCount", 12040, 0},
         {"cuMemAlloc_v2", 12000, 0},
         {"cuMemAlloc", 2000, 0},
         {"cuMemAllocAsync", 11000, 0},

@@ -129,7 +129,8 @@ WATCHED(int, dl_iterate_phdr, (int (*visit)(struct dl_phdr_info *, size_t, void 
 static void forks_during_snapshots(void)
 {
     static const struct gpusim_observer observer = {.call_began = watch_driver};
-    is_program = watching = true;
+    is_program = true;
+    watching = true;
     gpusim_observe(&observer);
     use_device(0);
     for (int round = 0; round < 10; round++) {
