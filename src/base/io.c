@@ -55,13 +55,25 @@ int gm_write_all(int fd, const void *bytes, size_t count)
     return error;
 }
 
+int gm_close(int fd)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int result = close(fd);
+    pthread_setcancelstate(cancel_state, NULL);
+    return result;
+}
+
 int gm_open(const char *path, int flags)
 {
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     int fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+    pthread_setcancelstate(cancel_state, NULL);
     int high = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
     if (high < 0)
         return fd;
-    close(fd);
+    gm_close(fd);
     return high;
 }
 
@@ -72,12 +84,15 @@ ssize_t gm_read_file(const char *path, char *buffer, size_t size)
         return -1;
     size_t length = 0;
     ssize_t got = 1;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     while (length < size - 1 && (got > 0 || (got < 0 && errno == EINTR))) {
         got = read(fd, buffer + length, size - 1 - length);
         length += got > 0 ? (size_t)got : 0;
     }
     int error = errno;
     close(fd);
+    pthread_setcancelstate(cancel_state, NULL);
     buffer[length] = '\0';
     errno = error;
     return got < 0 ? -1 : (ssize_t)length;

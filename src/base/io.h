@@ -15,4 +15,7 @@ int gm_open(const char *path, int flags);
 /* Reads up to size - 1 bytes and ends them with a NUL. Returns their number, or -1. */
 ssize_t gm_read_file(const char *path, char *buffer, size_t size);
 
+/* Like everything here, it is no cancellation point: the driver's calls are none. */
+int gm_close(int fd);
+
 #endif

@@ -82,7 +82,7 @@ static int close_draft(struct draft *draft, bool keep)
         snprintf(self, sizeof self, DESCRIPTORS "/%d", draft->fd);
         error = linkat(AT_FDCWD, self, AT_FDCWD, draft->name, AT_SYMLINK_FOLLOW) ? errno : 0;
     }
-    if (draft->fd >= 0 && close(draft->fd) != 0 && !error)
+    if (draft->fd >= 0 && gm_close(draft->fd) != 0 && !error)
         error = errno;
     return error;
 }

@@ -79,7 +79,7 @@ static int write_out(const char *text, size_t length)
     recorder.began = true;
     if (!error)
         error = gm_write_all(fd, text, length);
-    close(fd);
+    gm_close(fd);
     return error;
 }
 

@@ -92,3 +92,9 @@ check_abrupt_end() {
     with_shim GPUMEM_SUMMARY=on GPUMEM_MISSPELT=1 endings unread_stderr
     same "$(report .state)" exited
 }
+
+@test "a thread is never cancelled inside the library" {
+    echo 'fixed:use_everything' >../rules
+    both GPUMEM_TRACE=../trace GPUMEM_RULES=@../rules endings cancelled_thread
+    same "$(report '.totals | [.allocations, .frees]')" "[4,4]"
+}
