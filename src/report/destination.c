@@ -206,9 +206,11 @@ int gm_destination_write(struct gm_destination *destination, const struct gm_vie
     if (!destination->path[0])
         return 0;
     int error = write_to(destination, view);
-    if (error && error != ENOMEM && !destination->is_fallback)
+    if (error && error != ENOMEM && !destination->is_fallback) {
         fall_back(destination, error);
-    else if (error)
+        error = write_to(destination, view);
+    }
+    if (error)
         gm_warn("cannot write the report to %s: %s", destination->path, strerror(error));
     return error ? write_to(destination, view) : 0;
 }
