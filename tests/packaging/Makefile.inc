@@ -13,6 +13,6 @@ installcheck-local: simulated-example
 # distcheck's own make check would repeat the whole suite, so it gets one test. That the tarball
 # holds the other tests' files is checked in install.bats.
 AM_MAKEFLAGS = $(if $(filter distcheck,$(MAKECMDGOALS)),$(ONE_TEST))
-ONE_TEST = TEST_LOGS=tests/packaging/example.log check_PROGRAMS= check_LIBRARIES= check_SCRIPTS= \
-    check_DATA=simulated-example
+ONE_TEST = TEST_LOGS=tests/packaging/example.log check_DATA= check_SCRIPTS= \
+    check_PROGRAMS='examples/leaky-sim $(SIM_DRIVER_LIBS)' check_LIBRARIES=$(SIM_STATIC_RUNTIME_LIBS)
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-cuda='$(CUDA_HOME)' CFLAGS='-g -O0'
