@@ -1,19 +1,23 @@
 /* How long an allocating thread is held up while snapshots of 10,000 sites are taken. Prints the
- * worst stall during each snapshot in microseconds, first as it was and then without the time that
- * either thread spent waiting for a processor. With snapshots off it does the same for fixed
- * spans, which shows the machine's own noise. */
+ * worst stall during each snapshot in microseconds, first as it was and then without preemption.
+ * With snapshots off it does the same for fixed spans, which shows the machine's own noise. */
 #include "bench/stacks.h"
 #include "expect.h"
 
 #include <cuda.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <sched.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#define THREADS "/proc/self/task/"
+
 enum {
     SITES = 10000,
+    LIVE_BLOCKS = 500000,
     SNAPSHOTS = 21,
     CONTROL_NS = 400000000,
     PAIRS_IN_A_BATCH = 100
@@ -27,11 +31,28 @@ static void take_block(void *keep)
         OK(cuMemFree(block));
 }
 
-static long long now(void)
+static long long read_clock(clockid_t clock)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+static long long now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static long sleeps(void)
+{
+    struct rusage usage;
+    OK(getrusage(RUSAGE_THREAD, &usage));
+    return usage.ru_nvcsw;
+}
+
+static long long larger(long long a, long long b)
+{
+    return a > b ? a : b;
 }
 
 /* The second figure of schedstat is the nanoseconds spent ready to run. */
@@ -52,7 +73,7 @@ static long long longest_pair(void)
     for (int i = 0; i < PAIRS_IN_A_BATCH; i++) {
         take_block(NULL);
         long long after = now();
-        longest = after - before > longest ? after - before : longest;
+        longest = larger(longest, after - before);
         before = after;
     }
     return longest;
@@ -65,14 +86,30 @@ static long long written_at(void)
     return status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
 }
 
+/* Threads that share a processor take turns, and so hardly ever meet at the lock. */
+static void spread_out(const glob_t *threads)
+{
+    cpu_set_t allowed, one;
+    OK(sched_getaffinity(0, sizeof allowed, &allowed));
+    for (size_t cpu = 0, i = 0; cpu < CPU_SETSIZE && i < threads->gl_pathc; cpu++) {
+        if (!CPU_ISSET(cpu, &allowed))
+            continue;
+        CPU_ZERO(&one);
+        CPU_SET(cpu, &one);
+        pid_t thread = (pid_t)strtol(threads->gl_pathv[i++] + strlen(THREADS), NULL, 10);
+        OK(sched_setaffinity(thread, sizeof one, &one));
+    }
+}
+
 int main(void)
 {
-    for (unsigned site = 0; site < SITES; site++)
-        call_from(site, 14, take_block, &site);
+    for (unsigned block = 0; block < LIVE_BLOCKS; block++)
+        call_from(block % SITES, 14, take_block, &block);
     glob_t threads;
-    OK(glob("/proc/self/task/*/schedstat", 0, NULL, &threads));
+    OK(glob(THREADS "*/schedstat", 0, NULL, &threads));
     size_t count = threads.gl_pathc;
     EXPECT(count <= 2);
+    spread_out(&threads);
     int files[2] = {open(threads.gl_pathv[0], O_RDONLY),
                     open(threads.gl_pathv[count - 1], O_RDONLY)};
 
@@ -81,11 +118,15 @@ int main(void)
         long long worst = 0, worst_net = 0, preempted = time_preempted(files, count);
         long long written = written_at(), end = now() + CONTROL_NS;
         while (count == 1 ? now() < end : written_at() == written) {
-            long long longest = longest_pair(), before = preempted;
+            long slept = sleeps();
+            long long ran = read_clock(CLOCK_THREAD_CPUTIME_ID), longest = longest_pair();
+            ran = read_clock(CLOCK_THREAD_CPUTIME_ID) - ran;
+            long long before = preempted;
             preempted = time_preempted(files, count);
-            long long net = longest - (preempted - before);
-            worst = longest > worst ? longest : worst;
-            worst_net = net > worst_net ? net : worst_net;
+            /* A thread that never slept can only have spun. The rest went to other programs, or
+             * to a hypervisor, which schedstat does not show. */
+            worst_net = larger(worst_net, sleeps() == slept ? ran : longest - (preempted - before));
+            worst = larger(worst, longest);
         }
         if (snapshot >= 0)
             printf("%lld %lld\n", worst / 1000, worst_net / 1000);
