@@ -36,6 +36,7 @@ soak: libgpumem.so tests/differential/random-program $(WHOLE_SIMULATOR)
 	    --calls=1000000 $(SOAK_OPTIONS)
 
 check-sanitizers: $(SANITIZER_CHECKS)
+check-thread: hazard-binaries
 $(SANITIZER_CHECKS): $(WHOLE_SIMULATOR)
 	+@UNIT_PROGRAMS='$(filter tests/unit/%,$(check_PROGRAMS)) tests/stacks/capture tests/stacks/describe' \
 	    $(srcdir)/tests/differential/sanitize.sh $(@:check-%=%) --with-cuda='$(CUDA_HOME)'

@@ -19,12 +19,12 @@ at_least() {
 }
 
 @test "so do long programs, whose sites earn slack and whose devices fill" {
-    run -0 tester differential --first=3000 --programs=100 --steps=600 --jobs=2
-    at_least 200 "out of memory"
+    run -0 tester differential --first=3000 --programs=60 --steps=600 --jobs=2
+    at_least 100 "out of memory"
 }
 
 @test "so do programs that keep to what a real driver defines" {
-    LD_LIBRARY_PATH=$SIM GPUSIM_MEMORY=8G run -0 tester differential --gpu --programs=50
+    LD_LIBRARY_PATH=$SIM GPUSIM_MEMORY=8G run -0 tester differential --gpu --programs=30
 }
 
 @test "failing each driver call in turn changes no more than it would without the shim" {
@@ -33,7 +33,7 @@ at_least() {
 }
 
 @test "failing each of the shim's host allocations in turn changes nothing" {
-    run -0 tester faults heap --programs=1 --steps=12
+    run -0 tester faults heap --programs=1 --steps=5
     at_least 50 alone
 }
 

@@ -64,4 +64,9 @@ differential=("${steady[@]}" python3 "$here/differential.py" --build=.
     --simulator="$plain_build/tests/sim" --preload-first="$(gcc -print-file-name=$runtime)")
 "${differential[@]}" --programs=100 || status=1
 "${differential[@]}" --programs=40 --first=1000 --racing --steps=200 || status=1
+
+if [[ $kind == thread ]]; then
+    HAZARD_PRELOAD=$(gcc -print-file-name=$runtime):$folder/libgpumem.so BUILD=$plain_build \
+        "${steady[@]}" bats "$source"/tests/hazards/{threads,captures,idle}.bats || status=1
+fi
 exit "$status"

@@ -17,6 +17,8 @@ static void *find(void *library, enum route route, const char *name, const char 
     }
     CUresult (*look_up)(const char *, void **, int, cuuint64_t) =
         dlsym(library, "cuGetProcAddress");
+    CUresult (*look_up_v2)(const char *, void **, int, cuuint64_t, void *) =
+        dlsym(library, "cuGetProcAddress_v2");
     cuuint64_t flags = CU_GET_PROC_ADDRESS_LEGACY_STREAM;
     if (route == BY_PER_THREAD_LOOKUP) {
         flags = CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
@@ -25,7 +27,10 @@ static void *find(void *library, enum route route, const char *name, const char 
         version = older;
     }
     void *function = NULL;
-    return look_up(name, &function, version, flags) == CUDA_SUCCESS ? function : NULL;
+    CUresult result = look_up_v2 && route != BY_OLDEST_LOOKUP
+                          ? look_up_v2(name, &function, version, flags, NULL)
+                          : look_up(name, &function, version, flags);
+    return result == CUDA_SUCCESS ? function : NULL;
 }
 
 void *load_driver(enum route route)

@@ -23,6 +23,7 @@
     X(IpcOpenMemHandle, _v2, 11000, 4010) X(KernelGetFunction, , 12000, 0) \
     X(LaunchCooperativeKernel, , 9000, 0) X(LaunchKernel, , 4000, 0) X(LaunchKernelEx, , 11060, 0) \
     X(LibraryGetKernel, , 12000, 0) X(LibraryLoadData, , 12000, 0) X(LibraryUnload, , 12000, 0) \
+    X(LibraryLoadFromFile, , 12000, 0) X(ModuleLoad, , 2000, 0) X(ModuleLoadFatBinary, , 2000, 0) \
     X(MemAddressFree, , 10020, 0) X(MemAddressReserve, , 10020, 0) X(MemAlloc, _v2, 3020, 0) \
     X(MemAllocAsync, , 11020, 0) X(MemAllocFromPoolAsync, , 11020, 0) X(MemAllocHost, _v2, 3020, 0) \
     X(MemAllocManaged, , 6000, 0) X(MemAllocPitch, _v2, 3020, 0) X(MemCreate, , 10020, 0) \
@@ -43,7 +44,7 @@
     X(MemsetD8Async, , 3020, 0) X(MipmappedArrayCreate, , 5000, 0) X(MipmappedArrayDestroy, , 5000, 0) \
     X(ModuleGetFunction, , 2000, 0) X(ModuleLoadData, , 2000, 0) X(ModuleLoadDataEx, , 2010, 0) \
     X(ModuleUnload, , 2000, 0) X(PointerGetAttribute, , 4000, 0) X(PointerSetAttribute, , 6000, 0) \
-    X(StreamBeginCapture, _v2, 10010, 0) X(StreamCreate, , 2000, 0) \
+    X(StreamCreate, , 2000, 0) \
     X(StreamCreateWithPriority, , 5050, 0) X(StreamDestroy, _v2, 4000, 2000) \
     X(StreamEndCapture, , 10000, 0) X(StreamIsCapturing, , 10000, 0) X(StreamSynchronize, , 2000, 0) \
     X(SurfObjectCreate, , 5000, 0) X(SurfObjectDestroy, , 5000, 0) X(TexObjectCreate, , 5000, 0) \
@@ -55,13 +56,17 @@
     X(CtxCreate, _v4, 12050, (CUcontext *, void *, unsigned, CUdevice)) \
     X(CtxFromGreenCtx, , 12040, (CUcontext *, void *)) \
     X(FuncLoad, , 12040, (CUfunction)) \
+    X(GraphInstantiate, , 10000, (CUgraphExec *, CUgraph, CUgraphNode *, char *, size_t)) \
     X(GraphInstantiate, _v2, 11000, (CUgraphExec *, CUgraph, CUgraphNode *, char *, size_t)) \
     X(GreenCtxCreate, , 12040, (void **, void *, CUdevice, unsigned)) \
     X(GreenCtxDestroy, , 12040, (void *)) \
+    X(GreenCtxStreamCreate, , 12050, (CUstream *, void *, unsigned, int)) \
     X(MemcpyBatchAsync, , 12080, (CUdeviceptr *, CUdeviceptr *, size_t *, size_t, void *, size_t *, size_t, size_t *, CUstream)) \
     X(MemcpyBatchAsync, _v2, 13000, (CUdeviceptr *, CUdeviceptr *, size_t *, size_t, void *, size_t *, size_t, CUstream)) \
     X(Memcpy3DBatchAsync, , 12080, (size_t, void *, size_t *, unsigned long long, CUstream)) \
     X(Memcpy3DBatchAsync, _v2, 13000, (size_t, void *, unsigned long long, CUstream)) \
+    X(StreamBeginCapture, , 10000, (CUstream)) \
+    X(StreamBeginCapture, _v2, 10010, (CUstream, CUstreamCaptureMode)) \
     X(StreamBeginCaptureToGraph, , 12030, (CUstream, CUgraph, const void *, const void *, size_t, CUstreamCaptureMode))
 /* clang-format on */
 

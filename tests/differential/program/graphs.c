@@ -37,7 +37,9 @@ void begin_capture(void)
         !CALL(GraphCreate, &graph, 0))
         count_made(GRAPH, 0);
     if (graph ? CALL(StreamBeginCaptureToGraph, stream->handle, graph, NULL, NULL, 0, mode)
-              : CALL(StreamBeginCapture, stream->handle, mode))
+        : mode == CU_STREAM_CAPTURE_MODE_GLOBAL && one_in(2)
+            ? CALL(StreamBeginCapture, stream->handle)
+            : CALL(StreamBeginCapture_v2, stream->handle, mode))
         return;
     stream->capturing = true;
     stream->capturer = world->thread;
@@ -117,6 +119,7 @@ static void instantiate(struct object graph)
     if (cu.GraphInstantiateWithParams && one_in(3)
             ? CALL(GraphInstantiateWithParams, &made, graph.handle,
                    &(CUDA_GRAPH_INSTANTIATE_PARAMS){0})
+        : one_in(4) ? CALL(GraphInstantiate, &made, graph.handle, NULL, NULL, 0)
         : one_in(2) ? CALL(GraphInstantiate_v2, &made, graph.handle, NULL, NULL, 0)
                     : CALL(GraphInstantiateWithFlags, &made, graph.handle, 0))
         return;

@@ -18,10 +18,16 @@ static const char delay_code[] = ".version 6.3\n"
                                  "  ret;\n"
                                  "}\n";
 
+/* The simulator reads no code, so it takes any file or image. */
+#define ANY_FILE "/dev/null"
+
 static bool load_module(CUmodule *module)
 {
-    if (one_in(2) ? CALL(ModuleLoadData, module, delay_code)
-                  : CALL(ModuleLoadDataEx, module, delay_code, 0, NULL, NULL))
+    uint64_t way = below(plan.simulator ? 4 : 2);
+    if (way == 3   ? CALL(ModuleLoad, module, ANY_FILE)
+        : way == 2 ? CALL(ModuleLoadFatBinary, module, delay_code)
+        : way == 1 ? CALL(ModuleLoadData, module, delay_code)
+                   : CALL(ModuleLoadDataEx, module, delay_code, 0, NULL, NULL))
         return false;
     count_made(MODULE, 0);
     return true;
@@ -54,8 +60,10 @@ void make_stream(void)
     struct stream *slot = context ? PICK(stream, context->streams, !stream->alive) : NULL;
     CUstream handle;
     unsigned flags = one_in(3) ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
-    if (!slot || (one_in(2) ? CALL(StreamCreate, &handle, flags)
-                            : CALL(StreamCreateWithPriority, &handle, flags, 0)))
+    if (!slot || (context->green && cu.GreenCtxStreamCreate
+                      ? CALL(GreenCtxStreamCreate, &handle, context->green, flags, 0)
+                  : one_in(2) ? CALL(StreamCreate, &handle, flags)
+                              : CALL(StreamCreateWithPriority, &handle, flags, 0)))
         return;
     *slot = (struct stream){handle, context, .alive = true, .blocking = flags == CU_STREAM_DEFAULT};
     count_made(STREAM, 0);
@@ -123,7 +131,9 @@ static void make_library(void)
     CUkernel kernel;
     CUfunction function;
     if (!cu.LibraryLoadData ||
-        CALL(LibraryLoadData, &library, delay_code, NULL, NULL, 0, NULL, NULL, 0))
+        (plan.simulator && one_in(2)
+             ? CALL(LibraryLoadFromFile, &library, ANY_FILE, NULL, NULL, 0, NULL, NULL, 0)
+             : CALL(LibraryLoadData, &library, delay_code, NULL, NULL, 0, NULL, NULL, 0)))
         return;
     count_made(MODULE, 0);
     keep_object((struct object){library, MODULE, .is_library = true});
