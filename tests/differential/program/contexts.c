@@ -202,6 +202,11 @@ static void end_green(struct context *context)
 {
     if (context->root->retains == 1 && !prepare_to_end(context->root))
         return;
+    /* The driver's header requires these to go first. */
+    FOR_EACH (stream, context->streams) {
+        if (stream->handle && !destroy_stream(stream))
+            return;
+    }
     enter(NULL);
     if (CALL(GreenCtxDestroy, context->green))
         return;

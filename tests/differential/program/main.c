@@ -41,7 +41,7 @@ static const struct step {
     {change_peer_access, 4, 0},
     {raise_limit, 1, NOT_RACING},
     {make_stream, 5, ALWAYS},
-    {destroy_stream, 2, 0},
+    {destroy_any_stream, 2, 0},
     {make_object, 3, 0},
     {destroy_any_object, 2, ALWAYS},
     {begin_capture, 4, 0},

@@ -70,22 +70,29 @@ void make_stream(void)
 }
 
 /* Its work carries on, and then only a wait for the whole context covers it. */
-void destroy_stream(void)
+bool destroy_stream(struct stream *stream)
+{
+    if (stream->captures_into)
+        return false;
+    FOR_EACH (block, world->blocks) {
+        if (plan.racing && block->busy_on == stream && !settle(block, NULL))
+            return false;
+    }
+    if (CALL(StreamDestroy, stream->handle))
+        return false;
+    FOR_EACH (block, world->blocks)
+        block->busy_on = block->busy_on == stream ? NULL : block->busy_on;
+    *stream = (struct stream){.context = stream->context};
+    count_ended(STREAM, 0, true);
+    return true;
+}
+
+void destroy_any_stream(void)
 {
     struct context *context = enter_any();
     struct stream *stream = context ? PICK(each, context->streams, each->handle) : NULL;
-    if (!stream || stream->captures_into)
-        return;
-    FOR_EACH (block, world->blocks) {
-        if (plan.racing && block->busy_on == stream && !settle(block, NULL))
-            return;
-    }
-    if (CALL(StreamDestroy, stream->handle))
-        return;
-    FOR_EACH (block, world->blocks)
-        block->busy_on = block->busy_on == stream ? NULL : block->busy_on;
-    *stream = (struct stream){.context = context};
-    count_ended(STREAM, 0, true);
+    if (stream)
+        destroy_stream(stream);
 }
 
 static CUresult destroy(const struct object *object)

@@ -262,7 +262,8 @@ struct object *keep_object(struct object made);
 void destroy_object(struct object *object);
 void launch_delay(struct stream *stream);
 void make_stream(void);
-void destroy_stream(void);
+bool destroy_stream(struct stream *stream);
+void destroy_any_stream(void);
 void make_object(void);
 void destroy_any_object(void);
 
