@@ -103,7 +103,7 @@ static const struct provider *guess(const struct search *search)
 struct binding {
     void *function;
     uintptr_t base;
-    bool is_certain;
+    bool is_certain, is_runtime;
 };
 
 static struct binding bind(const char *name, uintptr_t caller)
@@ -123,12 +123,16 @@ static struct binding bind(const char *name, uintptr_t caller)
     const struct provider *chosen = certain ? certain : guess(&search);
     if (entered)
         gm_loader_leave(&visit);
-    return chosen ? (struct binding){chosen->function, chosen->base, certain} : (struct binding){0};
+    return chosen ? (struct binding){chosen->function, chosen->base, certain, chosen->is_runtime}
+                  : (struct binding){0};
 }
 
 void *gm_runtime_function(const char *name, uintptr_t caller)
 {
-    return bind(name, caller).function;
+    /* Any library with that name will do for a call, which must go somewhere, but not for a probe.
+     */
+    struct binding binding = bind(name, caller);
+    return binding.is_certain || binding.is_runtime ? binding.function : NULL;
 }
 
 void *gm_runtime_sibling(const void *function, const char *name)

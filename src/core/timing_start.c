@@ -4,6 +4,7 @@
 #include "core/timing_state.h"
 #include "cuda/cupti_buffers.h"
 #include "trace/device_times.h"
+#include "trace/module_loader.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -118,7 +119,8 @@ static void try_to_start(void)
         sigset_t all, mask;
         sigfillset(&all);
         pthread_sigmask(SIG_SETMASK, &all, &mask);
-        load_and_switch_on();
+        if (gm_loader_answers())
+            load_and_switch_on();
         pthread_sigmask(SIG_SETMASK, &mask, NULL);
     }
 }

@@ -17,6 +17,7 @@
 /* Neither side waits for ever. A visitor may need the loader's lock from a thread that forks in a
  * constructor, and another library's fork handler may need a lock from a would-be visitor. */
 #define LONGEST_WAIT GM_SECOND
+#define SCOUT_PATIENCE (GM_SECOND / 2)
 
 static atomic_uint forks;
 static _Atomic uint64_t latest_fork;
@@ -25,6 +26,7 @@ static atomic_uint visitors;
 static GM_THREAD_LOCAL unsigned nesting;
 static GM_THREAD_LOCAL bool forking;
 static bool locks_may_be_held;
+static bool has_scout;
 
 static bool falls_to(atomic_uint *count, unsigned wanted, uint64_t deadline)
 {
@@ -100,6 +102,7 @@ static void in_child(void)
 {
     forking = false;
     forks = 0;
+    has_scout = false;
     locks_may_be_held |= visitors > (nesting > 0);
     arrivals = visitors = nesting > 0;
 }
@@ -108,6 +111,30 @@ static void in_child(void)
 __attribute__((constructor)) static void watch_forks(void)
 {
     pthread_atfork(before_fork, in_parent, in_child);
+}
+
+static void *pass_through_loader(void *unused)
+{
+    Dl_info library;
+    dladdr((void *)pass_through_loader, &library);
+    return unused;
+}
+
+/* glibc has no way to try its lock, so a thread of ours queues for it. */
+bool gm_loader_answers(void)
+{
+    static pthread_t scout;
+    struct gm_loader_visit visit;
+    if (!gm_loader_enter(&visit))
+        return true;
+    has_scout = has_scout && pthread_tryjoin_np(scout, NULL) != 0;
+    if (!has_scout && pthread_create(&scout, NULL, pass_through_loader, NULL) == 0) {
+        uint64_t end = gm_read_clock(CLOCK_REALTIME) + SCOUT_PATIENCE;
+        struct timespec deadline = {(time_t)(end / GM_SECOND), (long)(end % GM_SECOND)};
+        has_scout = pthread_timedjoin_np(scout, NULL, &deadline) != 0;
+    }
+    gm_loader_leave(&visit);
+    return !has_scout;
 }
 
 static void *open_beside_us(const char *subfolder, const char *soname)

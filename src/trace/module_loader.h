@@ -16,6 +16,10 @@ struct gm_loader_visit {
 bool gm_loader_enter(struct gm_loader_visit *visit);
 void gm_loader_leave(const struct gm_loader_visit *visit);
 
+/* False while a dlopen is taking long, perhaps because a constructor is waiting for the caller.
+ * For one thread at a time, with signals blocked. Each such dlopen costs one wait. */
+bool gm_loader_answers(void);
+
 struct gm_import {
     const char *name;
     void *destination; /* the address of a pointer */

@@ -76,4 +76,4 @@ tests_interpose_tool_exporting_so_CPPFLAGS = $(AM_CPPFLAGS) -DEXPORTS_TOO
 tests_interpose_tool_exporting_so_LDFLAGS = $(SHARED)
 
 .PHONY: interpose-binaries
-interpose-binaries: libgpumem.so $(INTERPOSE_BINARIES)
+interpose-binaries: libgpumem.so $(SIM_CUPTI_LIBS) $(INTERPOSE_BINARIES)

@@ -102,14 +102,11 @@ check_tool_and_shim() {
     same "$(ls -A)" ""
 }
 
-@test "a constructor can wait for the thread that makes the very first hooked call" {
+@test "a constructor can wait for the thread that makes the very first allocation and copy" {
     both loading constructor_waits
     same "$(report '.frames[.sites[0].stack[0]].function')" make_first_calls
-}
-
-@test "with CUPTI off, that thread can make the first copy as well" {
-    both WITH_COPY=1 GPUMEM_CUPTI=off loading constructor_waits
-    same "$(report '[.copies[].bytes]')" "[1]"
+    # CUPTI starts once the constructor is done.
+    same "$(report '[.copies | (map(.calls) | add), any(.device_ns > 0)]')" "[21,true]"
 }
 
 @test "closing the library leaves it mapped for its exit handler" {

@@ -227,8 +227,7 @@ static void *make_first_calls(void *unused)
     OK(retain(&context, 0));
     OK(set_current(context));
     OK(allocate_later(&block, KiB));
-    if (getenv("WITH_COPY"))
-        OK(copy(block, "a", 1));
+    OK(copy(block, "a", 1));
     return unused;
 }
 
@@ -247,6 +246,10 @@ static void constructor_waits(void)
     copy = found_in(driver, "cuMemcpyHtoD_v2");
     in_constructor = wait_for_first_calls;
     opened("driver_user.so", 0);
+    for (int round = 0; round < 20; round++) {
+        usleep(10000);
+        make_first_calls(NULL);
+    }
 }
 
 static void shim_closed(void)
