@@ -38,8 +38,9 @@ on_scratch_system() {
 
 @test "an install runs the main job without its source tree, and uninstalls cleanly" {
     make -C "$CLONE" install
-    for file in lib/libgpumem.so bin/gpumem-{report,run} share/man/man1/gpumem-{report,run}.1; do
-        [[ -f $PREFIX/$file ]]
+    for file in lib/{libgpumem.so,pkgconfig/gpumem.pc} include/gpumem.h bin/gpumem-{report,run} \
+        share/man/{man1/gpumem-{report,run}.1,man3/gpumem.3,man5/gpumem-report.5,man7/gpumem.7}; do
+        ls -L "$PREFIX/$file"
     done
 
     mv "$CLONE" "$CLONE.away"
