@@ -2,6 +2,7 @@
 #include "bench/stacks.h"
 #include "growth/growth.h"
 
+#include <pthread.h>
 #include <signal.h>
 
 static void lose_or_free(void *number)
@@ -46,6 +47,29 @@ static void many_sites(void)
         call_from(number, 18, lose_or_free, &number);
 }
 
+static void *use_everything(void *unused)
+{
+    void *block;
+    cudaEvent_t event;
+    use_scratch(20);
+    OK(cudaEventCreate(&event));
+    OK(cudaEventDestroy(event));
+    EXPECT(cudaMalloc(&block, 1000 * GiB));
+    OK(cudaMallocManaged(&block, MiB, cudaMemAttachGlobal));
+    OK(cudaFree(block));
+    EXPECT(cudaFree(block));
+    return unused;
+}
+
+static void thread_per_request(void)
+{
+    for (int request = 0; request < 6000; request++) {
+        pthread_t thread;
+        OK(pthread_create(&thread, NULL, use_everything, NULL));
+        OK(pthread_join(thread, NULL));
+    }
+}
+
 static void holds_host_memory(void)
 {
     void *pinned;
@@ -59,4 +83,4 @@ static void holds_host_memory(void)
 }
 
 SCENARIO_MAIN(SCENARIO(busy), SCENARIO(crashes), SCENARIO(exits_at_once), SCENARIO(many_sites),
-              SCENARIO(holds_host_memory))
+              SCENARIO(holds_host_memory), SCENARIO(thread_per_request))
