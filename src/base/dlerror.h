@@ -2,6 +2,8 @@
 #ifndef GM_BASE_DLERROR_H
 #define GM_BASE_DLERROR_H
 
+#include "base/log.h"
+
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,10 @@
 static inline char *gm_dlerror_take(void)
 {
     const char *unread = dlerror();
-    return unread ? strdup(unread) : NULL;
+    char *message = unread ? strdup(unread) : NULL;
+    if (unread && !message)
+        gm_note_no_memory();
+    return message;
 }
 
 /* No call sets dlerror's text. An invalid mode fails before any file is touched, with a message
