@@ -31,14 +31,14 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #include <cuda.h>
 #include <cudaTypedefs.h>
 #include <cuda_runtime_api.h>
-#include <cupti.h>
 #if CUDA_VERSION < 12000
 #error too old
 #endif
 ]])], [AC_MSG_RESULT([yes])], [
     AC_MSG_RESULT([no])
-    GM_MISSING([build], [CUDA and CUPTI headers, 12.0 or later], [NVIDIA's cuda-toolkit; name its
+    GM_MISSING([build], [CUDA headers, 12.0 or later], [NVIDIA's cuda-toolkit; name its
       folder with --with-cuda=DIR. With no toolkit, scripts/demo fetches just the headers])])
+AC_CHECK_HEADER([cupti.h], [], [GM_MISSING([tests], [cupti.h], [NVIDIA's cuda-cupti-dev])])
 CPPFLAGS=$saved_CPPFLAGS
 
 dnl Only this toolkit's own nvcc: another's would mix two versions of the headers.

@@ -110,7 +110,7 @@ install_cuda_wheels() {
     cp "$SETUP/$1.txt" "$cuda/"
 }
 
-CUDA_HEADERS=(include/cuda_runtime_api.h include/crt/host_defines.h include/cupti.h)
+CUDA_HEADERS=(include/cuda_runtime_api.h include/crt/host_defines.h)
 
 use_cuda_headers() {
     "$SETUP/find-cuda" "${CUDA_HEADERS[@]}" >/dev/null || install_cuda_wheels pip-cuda-headers
@@ -119,7 +119,7 @@ use_cuda_headers() {
 }
 
 use_cuda_compiler() {
-    if ! CUDA_HOME=$("$SETUP/find-cuda" "${CUDA_HEADERS[@]}" bin/nvcc); then
+    if ! CUDA_HOME=$("$SETUP/find-cuda" "${CUDA_HEADERS[@]}" include/cupti.h bin/nvcc); then
         install_cuda_wheels pip-cuda-headers
         install_cuda_wheels pip-cuda-compiler
         CUDA_HOME=$CACHE/cuda

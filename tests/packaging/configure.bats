@@ -18,7 +18,7 @@ toolkit() {
 @test "one run of configure names everything that is missing, with its package" {
     toolkit old 11080
     run -1 configure --with-cuda=old ac_cv_header_{libunwind_h,elfutils_libdw_h,uthash_h}=no
-    contains "$output" "CUDA and CUPTI headers, 12.0 or later"
+    contains "$output" "CUDA headers, 12.0 or later"
     contains "$output" "libunwind.h: package libunwind-dev"
     contains "$output" "libdw.h: package libdw-dev"
     contains "$output" "uthash.h: package uthash-dev"
