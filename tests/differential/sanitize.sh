@@ -57,6 +57,8 @@ read -ra unit_tests <<<"$UNIT_PROGRAMS"
 make -s libgpumem.so tests/differential/random-program "${unit_tests[@]}"
 
 export TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0 UBSAN_OPTIONS=print_stacktrace=1
+# GCC 12's leak checker can misread the bounds of a loaded library's thread-local data, and crash.
+export ASAN_OPTIONS=intercept_tls_get_addr=0
 status=0
 BUILD=$folder "${steady[@]}" bats "$source/tests/unit" "$source/tests/stacks/walker.bats" || status=1
 
