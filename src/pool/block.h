@@ -78,6 +78,11 @@ static inline struct gm_block *gm_block_find(const struct gm_blocks *blocks, enu
                                              uint64_t address)
 {
     struct gm_block *block = blocks->buckets ? *gm_block_bucket(blocks, address) : NULL;
+    if (block) {
+        /* Among many blocks each is a cache miss, so ask for all of its lines at once. */
+        __builtin_prefetch(&block->site, 1);
+        __builtin_prefetch(&block->fence, 1);
+    }
     while (block &&
            (block->address != address || gm_kind_space(block->kind) != gm_kind_space(kind)))
         block = block->next_in_bucket;
