@@ -123,15 +123,20 @@ static CUresult take_from_driver(struct job *job)
         gm_shed(budget, size, job->request.need, NULL);
         usable = job->order->shape ? usable : size;
     }
+    gm_core.arriving++;
     gm_core_unlock();
     uint64_t began = gm_now();
     CUresult result = acquire(job, &usable);
     uint64_t driver_ns = gm_now() - began;
-    if (result == CUDA_ERROR_OUT_OF_MEMORY)
-        gm_out_of_memory(&job->key, job->order->bytes);
     gm_core_lock();
     if (result == CUDA_SUCCESS)
         record_new_block(job, usable, driver_ns);
+    gm_core.arriving--;
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+        gm_core_unlock();
+        gm_out_of_memory(&job->key, job->order->bytes);
+        gm_core_lock();
+    }
     return result;
 }
 

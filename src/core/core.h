@@ -34,8 +34,9 @@ struct gm_core {
     struct gm_context *contexts; /* the living ones */
     bool pooling;
     bool ever_captured;
-    unsigned captures;   /* open now, in any thread */
-    unsigned gate_users; /* calls of ours under way that would end a capture */
+    unsigned captures;    /* open now, in any thread */
+    unsigned gate_users;  /* calls of ours under way that would end a capture */
+    atomic_uint arriving; /* allocations that the driver may have made, and that are not recorded */
     uint64_t next_expiry_ns;
     uint64_t promised[GM_MOST_DEVICES]; /* to driver calls under way, against the device limit */
 };

@@ -6,6 +6,18 @@
 #include "trace/failures.h"
 #include "trace/threads.h"
 
+#define LONGEST_ARRIVAL_NS (200 * GM_MILLISECOND)
+
+/* Another thread may have been given the last of the memory, and not yet be among its holders. */
+static void await_arrivals(void)
+{
+    uint64_t deadline = gm_now() + LONGEST_ARRIVAL_NS;
+    gm_core_lock();
+    while (gm_core.arriving > 0 && gm_now() < deadline)
+        gm_core_pause();
+    gm_core_unlock();
+}
+
 void gm_out_of_memory(const struct gm_site_key *key, uint64_t bytes)
 {
     gm_activate();
@@ -19,6 +31,7 @@ void gm_out_of_memory(const struct gm_site_key *key, uint64_t bytes)
                                  .bytes = bytes,
                                  .thread = gm_thread.number,
                                  .free_bytes = GM_UNKNOWN};
+    await_arrivals();
     struct gm_context *context = gm_lock_with_context();
     gm_ledger_tick(gm_now());
     if (context && context->device == key->device) {

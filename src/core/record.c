@@ -49,11 +49,18 @@ static void end_promise(struct gm_attempt *attempt)
     attempt->holds_promise = false;
 }
 
+static bool makes_memory(const struct gm_attempt *attempt)
+{
+    return !attempt->unrecorded && gm_kind_is_memory(attempt->kind);
+}
+
 bool gm_attempt_begin(struct gm_attempt *attempt)
 {
+    if (makes_memory(attempt) && !attempt->retried)
+        gm_core.arriving++;
     attempt->releases = atomic_load_explicit(&gm_release_count, memory_order_relaxed);
-    if (gm_likely(gm_options.device_limit == GM_UNLIMITED) || attempt->unrecorded ||
-        !gm_kind_is_memory(attempt->kind) || attempt->kind == GM_KIND_MANAGED)
+    if (gm_likely(gm_options.device_limit == GM_UNLIMITED) || !makes_memory(attempt) ||
+        attempt->kind == GM_KIND_MANAGED)
         return true;
     attempt->holds_promise = gm_limit_reserve(settle_device(attempt), attempt->bytes);
     return attempt->holds_promise;
@@ -77,6 +84,8 @@ void gm_attempt_end(struct gm_attempt *attempt, uint64_t made)
 {
     if (attempt->result == CUDA_SUCCESS && !attempt->unrecorded)
         gm_record(attempt, made);
+    if (makes_memory(attempt))
+        gm_core.arriving--;
     end_promise(attempt);
     if (gm_unlikely(attempt->result == CUDA_ERROR_OUT_OF_MEMORY)) {
         /* A failure's kind is the memory that ran out. */
