@@ -221,12 +221,8 @@ static GM_ALWAYS_INLINE bool free_into_cache(struct gm_block *block, enum gm_kin
     gm_block_take_back(block, kind, true);
     block->stamp = gm_ledger.now;
     struct gm_cache *cache = block->cache;
-    if (gm_unlikely(block->fence)) {
+    if (gm_unlikely(block->fence || !gm_cache_put(cache, block)))
         gm_cache_park(cache, block);
-    } else if (gm_unlikely(!gm_cache_put(cache, block))) {
-        gm_note_no_memory();
-        gm_cache_park(cache, block);
-    }
     tidy(cache, context->handle == current);
     gm_context_drop(context);
     return true;

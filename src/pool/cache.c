@@ -1,5 +1,7 @@
 #include "pool/cache.h"
 
+#include "base/log.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,8 +56,10 @@ static bool make_bin_space(struct gm_cache *cache)
         return true;
     size_t capacity = cache->bin_capacity ? 2 * cache->bin_capacity : FIRST_BIN_CAPACITY;
     struct gm_bin *bins = realloc(cache->bins, capacity * sizeof *bins);
-    if (!bins)
+    if (!bins) {
+        gm_note_no_memory();
         return false;
+    }
     cache->bins = bins;
     cache->bin_capacity = capacity;
     return true;
