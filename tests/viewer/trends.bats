@@ -41,6 +41,25 @@ PY
     lacks "$(viewer r.json)" heaptrack
 }
 
+@test "host memory that rises while a brief program starts is not growing" {
+    build <<'PY'
+b = Builder()
+b.sampled(resident=ramp(320 * MIB))
+timeline = b.report["timeline"]
+b.write("long.json")
+steep = timeline["resident"]
+timeline["resident"] = [steep[at // 8 * 8] for at in range(len(steep))]
+b.write("few.json")
+timeline["resident"] = steep
+for key in ("seconds", "step_seconds"):
+    timeline[key] = [seconds / 1000 for seconds in timeline[key]]
+b.write("brief.json")
+PY
+    contains "$(viewer growth long.json)" heaptrack
+    lacks "$(viewer growth few.json)" heaptrack
+    lacks "$(viewer growth brief.json)" heaptrack
+}
+
 @test "host memory is seen to grow after the last CUDA call too" {
     build <<'PY'
 b = Builder()

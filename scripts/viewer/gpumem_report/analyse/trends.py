@@ -16,6 +16,9 @@ from .shape import growth_per_second, resample
 # Sampled figures wander by themselves: heaps settle, and the driver loads code as it is needed.
 _LEAST_DEVICE_GROWTH = 2 << 20
 _LEAST_HOST_GROWTH = 4 << 20
+# Every process grows while it starts, and its first few readings show only that.
+_FEWEST_HOST_READINGS = 6
+_SHORTEST_HOST_SECONDS = 0.2
 _FEWEST_DOUBLINGS = 3
 _DOUBLING = 1.5
 
@@ -138,6 +141,12 @@ def _axes(timeline: Record, *, by_time: bool) -> list[list[float]]:
     return [steps, times] if by_time else [steps]
 
 
+def _is_only_starting(timeline: Record) -> bool:
+    readings = set(timeline["resident"]) - {None}
+    seconds: float = timeline["seconds"][-1] - timeline["seconds"][0]
+    return len(readings) < _FEWEST_HOST_READINGS or seconds < _SHORTEST_HOST_SECONDS
+
+
 def _sampled(report: Report, device: int | None, values: list[int | None]) -> Iterator[Trend]:
     """The trend of a device's unexplained bytes or, with no device, of host memory."""
     least = _LEAST_HOST_GROWTH if device is None else _LEAST_DEVICE_GROWTH
@@ -149,6 +158,8 @@ def _sampled(report: Report, device: int | None, values: list[int | None]) -> It
             break
     if not level:
         return
+    if device is None and _is_only_starting(report.timeline):
+        speed = None
     until_full = _seconds_to_full(report, device, speed)
     if device is None and speed and (limit := report.timeline.get("cgroup_limit_bytes")):
         until_full = max(0, limit - level[-1]) / speed
